@@ -68,22 +68,37 @@ func checkRectifier(t *testing.T, run statRun) {
 	assert.Less(t, written, 2.0*4*4*2048*2048)
 }
 
-func TestStatByKernelEqualsNsightCompute(t *testing.T) {
-	program, metrics := runtimeProgram(t), []string{instructions, multiplyAdds, "cuda:::smsp__sass_thread_inst_executed_op_dadd_pred_on.sum"}
-	run := statOf(t, nil, "--by kernel --replay -e "+strings.Join(metrics, ","), program, "3")
-	for i := range metrics {
-		metrics[i] = strings.TrimPrefix(metrics[i], "cuda:::")
+// nsightByKernel adds up each metric over the launches of each kernel.
+func nsightByKernel(t *testing.T, events []string, command ...string) map[[2]string]float64 {
+	t.Helper()
+	var metrics []string
+	for _, event := range events {
+		metrics = append(metrics, strings.TrimPrefix(event, "cuda:::"))
 	}
-	records := nsightRecords(t, nil, metrics, program, "3")
-	theirs := map[[2]string]float64{}
+	records, sums := nsightRecords(t, nil, metrics, command...), map[[2]string]float64{}
 	for _, record := range records[1:] {
 		kernel := strings.ReplaceAll(record[slices.Index(records[0], "Kernel Name")], " *", "*")
-		theirs[[2]string{kernel, record[len(record)-3]}] += numberIn(t, record[len(record)-1])
+		sums[[2]string{kernel, "cuda:::" + record[len(record)-3]}] += numberIn(t, record[len(record)-1])
 	}
-	require.Len(t, theirs, 2*len(metrics))
+	return sums
+}
+
+func TestStatByKernelEqualsNsightCompute(t *testing.T) {
+	program, events := runtimeProgram(t), []string{instructions, multiplyAdds, "cuda:::smsp__sass_thread_inst_executed_op_dadd_pred_on.sum"}
+	run, theirs := statOf(t, nil, "--by kernel --replay -e "+strings.Join(events, ","), program, "3"), nsightByKernel(t, events, program, "3")
+	require.Len(t, theirs, 2*len(events))
 	for key, want := range theirs {
-		assert.InDelta(t, want, run.value(t, key[0], "cuda:::"+strings.TrimSuffix(key[1], ".sum")).Float64(), 0, key)
+		assert.InDelta(t, want, run.value(t, key[0], strings.TrimSuffix(key[1], ".sum")).Float64(), 0, key)
 	}
+}
+
+func TestStatJoinsAThroughputAsNsightComputeDoes(t *testing.T) {
+	const kernel = "iterate(float*)"
+	command := []string{runtimeProgram(t), "1", "long"}
+	theirs := nsightByKernel(t, []string{throughput}, command...)[[2]string{kernel, throughput}]
+	ours := statOf(t, nil, "--by kernel --replay -e "+throughput, command...).value(t, kernel, throughputBase)
+	t.Logf("ncu %.2f, ours %.2f", theirs, ours.Float64())
+	assert.InEpsilon(t, theirs, ours.Float64(), 0.03, ours.Reason())
 }
 
 func TestStatTakesPyTorchToARoofline(t *testing.T) {

@@ -48,6 +48,23 @@ func TestStatOnSeveralGPUs(t *testing.T) {
 	assert.Equal(t, []int{80}, statOfSteps(t, "--by kernel -e gpu:::warps:device=1", steps, two).counts(t, "gpu:::warps", "axpy"))
 }
 
+func TestAnEventOfSeveralPassesOnSeveralGPUs(t *testing.T) {
+	const event, steps = throughputBase, "gpu=0 axpy=1 gpu=1 axpy=10"
+	const flags, alike, unlike = "--by kernel --replay -e " + throughput, "STANDIN_CHIPS=SIM100,SIM100", "STANDIN_CHIPS=SIM100,SIM200"
+	assert.Contains(t, statOfSteps(t, flags, steps, alike).value(t, "axpy", event).Reason(), "do not add up")
+	assert.Contains(t, statOfSteps(t, flags, steps, unlike).value(t, "axpy", event).Reason(), "another chip")
+
+	alone := statOfSteps(t, flags, "gpu=1 axpy=10", alike).value(t, "axpy", event)
+	require.True(t, alone.Valid(), alone.Reason())
+	named := statOfSteps(t, flags+":device=1,"+throughput+":device=0,"+multiplyAdds+":device=0", steps, unlike)
+	assert.Equal(t, alone, named.value(t, "axpy", event+":stat=avg:device=1"))
+	assert.Equal(t, alone, statOfSteps(t, flags, "gpu=1 axpy=10", alike, "GOPAPI_CUDA_API=range").value(t, "axpy", event))
+
+	marker := filepath.Join(t.TempDir(), "ran")
+	moved := statOf(t, withKernels(t, alike), flags, "sh", "-c", fmt.Sprintf("if [ -e %s ]; then %s gpu=1 axpy=1; else touch %[1]s; %[2]s gpu=0 axpy=1; fi", marker, unchanged(t)))
+	assert.Contains(t, moved.value(t, "axpy", event).Reason(), "in 1 of 2 runs")
+}
+
 func TestFailuresInsideAreNoNumbers(t *testing.T) {
 	const flags, steps = "--by kernel -e gpu:::warps", "gpu=0 axpy=1"
 	denied := statOfSteps(t, flags, steps, "STANDIN_FAIL=cuptiProfilerBeginSession=35")
@@ -115,6 +132,9 @@ func TestStatInsideOnAMD(t *testing.T) {
 		assert.Equal(t, []int{16, 40}, byKernel.counts(t, "gpu:::warps", "void chain<16>(float*)", "void chain<48>(float*)"))
 		assert.Equal(t, []int{2}, byKernel.counts(t, "gpu:::kernels", "void chain<16>(float*)"))
 		assert.Equal(t, []int{52, 56}, statOf(t, variables, "--by range -e gpu:::warps", path).counts(t, "gpu:::warps", "step", ""))
+		const spread = "rocp_sdk:::AllOfSQ"
+		assert.Equal(t, []int{16 * (3 + 19), 40 * (3 + 51)}, statOf(t, variables, "--by kernel --replay -e "+spread, path).counts(t, spread, "void chain<16>(float*)", "void chain<48>(float*)"))
+		assert.Equal(t, []int{2 * (16*22 + 40*54)}, statOf(t, variables, "--replay -e "+spread, "sh", "-c", path+"; "+path).counts(t, spread, ""))
 		assert.Contains(t, statOf(t, variables, "-e gpu:::warps", path).Notes[0], "the whole of device 0")
 	}
 }

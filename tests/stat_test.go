@@ -70,7 +70,7 @@ func (r statRun) counts(t *testing.T, event string, regions ...string) (counts [
 	return counts
 }
 
-const pageFaults = "perf::PAGE-FAULTS"
+const pageFaults, throughputBase = "perf::PAGE-FAULTS", "cuda:::sm__throughput.pct_of_peak_sustained_elapsed"
 
 func TestStatCountsTheCPUOfAllChildren(t *testing.T) {
 	program := unchanged(t)
@@ -122,7 +122,8 @@ func TestStatRefusesBeforeItRuns(t *testing.T) {
 	for flags, cause := range map[string]string{
 		"-e nonsense": "no such event", "-g nonsense": "no group", "--by thread": "kernel or range", "--kernel (": "missing closing", "--interval 1ms": "the shortest",
 		"--repeat 0": "from 1", "-o /no/such/folder/x.json": "cannot write", "-e TASK-CLOCK:scope=thread": "gopapi itself", "-e ,": "empty",
-		"-e " + intensity: "add --replay", "--by kernel": "make install", "--by kernel -e " + throughput: "papi.Replay", "--by kernel -e " + blocks + inDevice: "leave out :scope",
+		"-e " + intensity: "add --replay", "--by kernel": "make install", "-e " + throughput: "add --replay", "--replay -e " + throughput + inDevice: "context scope",
+		"--by kernel -e " + blocks + inDevice: "leave out :scope",
 	} {
 		result := gopapi(t, append(gpuEnvironment(t), "HOME="+t.TempDir()), slices.Concat([]string{"stat"}, strings.Fields(flags), []string{"touch", ran})...)
 		assert.Equal(t, 2, result.status, flags)
@@ -182,6 +183,23 @@ func TestStatJoinsPassesByName(t *testing.T) {
 	assert.Contains(t, differing.value(t, "axpy", flops32).Reason(), "1 calls in the first, and 2 in pass 2")
 	assert.False(t, differing.value(t, "", flops32).Valid())
 	assert.Equal(t, []int{0}, differing.counts(t, flops32, "daxpy"))
+}
+
+// A rate of operations is such an event. It is checked against its two counters, which the same runs give.
+func TestStatJoinsAnEventOfSeveralPasses(t *testing.T) {
+	const rate, fmas, took = multiplyAdds + ".per_second", "cuda:::smsp__sass_thread_inst_executed_op_ffma_pred_on", "cuda:::gpu__time_duration"
+	program := unchanged(t)
+	twice := fmt.Sprintf("%s gpu=0 +a axpy=3 +b axpy=2 - - daxpy=1; %[1]s gpu=0 +a axpy=4 -", program)
+	for by, regions := range map[string][]string{"": {""}, "--by kernel": {"", "axpy"}, "--by range": {"", "a", "a/b"}} {
+		run := statOf(t, withKernels(t), by+" --replay -e "+strings.Join([]string{rate, multiplyAdds, took + ".sum", warps}, ","), "sh", "-c", twice)
+		assert.Equal(t, []int{256 * 9}, run.counts(t, fmas, ""))
+		for _, region := range regions {
+			joined := run.value(t, region, fmas+".per_second")
+			assert.InEpsilon(t, run.value(t, region, fmas).Float64()*1e9/run.value(t, region, took).Float64(), joined.Float64(), 1e-9, "%s %s: %s", by, region, joined.Reason())
+		}
+	}
+	stopped := statOfSteps(t, "--by kernel --replay -e "+throughput, "gpu=0 axpy=1 exit=3")
+	assert.Contains(t, stopped.value(t, "axpy", throughputBase).Reason(), "not run for its pass")
 }
 
 func TestStatTotalsFromInside(t *testing.T) {

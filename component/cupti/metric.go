@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/gopapi/gopapi/eventtable"
+	"github.com/gopapi/gopapi/internal/spread"
 	"github.com/gopapi/gopapi/native/nvperf"
 )
 
@@ -17,6 +18,8 @@ type metric struct {
 	raw     []string // the raw counters behind it, in order; filled in by withRaw
 	// addends are the further terms of a preset, whose raw counters are in raw too.
 	addends []metric
+	// share is nil unless raw has only what one run of a command takes.
+	share *spread.Share
 }
 
 func newMetric(family string, metricType nvperf.MetricType, index uintptr, f form, stat string) metric {

@@ -1,6 +1,7 @@
 package cupti
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"testing"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/gopapi/gopapi/component"
 	"github.com/gopapi/gopapi/eventtable"
+	"github.com/gopapi/gopapi/internal/spread"
 	"github.com/gopapi/gopapi/internal/workload"
 	"github.com/gopapi/gopapi/native"
 )
@@ -80,7 +82,7 @@ func (r recording) check(t *testing.T) {
 
 	// As in a replay, one total takes a counter from one pass, and the rest from another.
 	joined := replay{device: &device{}, chip: c, replayPlan: replayPlan{spreadMetrics: metrics}, counter: &rangeCounter{}}
-	var spread total
+	var joinedTotal total
 	others := slices.DeleteFunc(selectionOf(metrics...).raw, func(raw string) bool { return slices.Contains(metrics[sum].raw, raw) })
 	for _, pass := range []struct {
 		image []byte
@@ -88,10 +90,39 @@ func (r recording) check(t *testing.T) {
 	}{{r.Adds, metrics[sum].raw}, {r.Axpy, others}} {
 		totalOf(pass.image)
 		*joined.counter.rawTotal() = running
-		require.NoError(t, joined.keepShare(&spread, pass.share))
+		require.NoError(t, joined.keepShare(&joinedTotal, pass.share))
 	}
 	values := make([]component.Value, len(metrics))
-	require.NoError(t, spread.Values(values))
+	require.NoError(t, joinedTotal.Values(values))
 	assert.Equal(t, []float64{16, axpy[instructions]}, []float64{values[sum].Float64(), values[instructions].Float64()})
 	require.NoError(t, running.freeWithEvaluation())
+	assert.InEpsilon(t, 2*axpy[instructions]/16, r.joinRuns(t, c, perWarp, metrics[sum].raw), 1e-12)
+}
+
+// joinRuns evaluates an event as `gopapi stat` does. Some raw counters are from the additions, and the others from two runs of Axpy.
+func (r recording) joinRuns(t *testing.T, c *chip, position int, fromAdds []string) float64 {
+	t.Helper()
+	events := recordedEvents(t, r.Chip)[position : position+1]
+	whole, err := c.metrics(events)
+	require.NoError(t, err)
+	others := slices.DeleteFunc(whole[0].raw, func(raw string) bool { return slices.Contains(fromAdds, raw) })
+	partOf := func(image []byte, raw []string) component.Value {
+		var metrics []metric
+		spread.During(map[string]*spread.Share{events[0].Name.String(): {Raw: raw}}, func() { metrics, err = c.metrics(events) })
+		require.NoError(t, err)
+		var pass total
+		pass.evaluation, err = newEvaluation(c, selectionOf(metrics...), nil)
+		require.NoError(t, err)
+		var part [1]component.Value
+		require.NoError(t, errors.Join(pass.addRange(image, 0), pass.Values(part[:]), pass.freeWithEvaluation()))
+		t.Logf("a part has %d bytes", len(part[0].Reason()))
+		return part[0]
+	}
+	byGPU, err := spread.Unpack(spread.Add(spread.Add(partOf(r.Axpy, others), partOf(r.Adds, fromAdds)), partOf(r.Axpy, others)))
+	require.NoError(t, err)
+	join, err := c.newJoiner(events[0])
+	require.NoError(t, err)
+	value, err := join(byGPU[""].Data)
+	require.NoError(t, err)
+	return value.Float64()
 }

@@ -42,12 +42,16 @@ func (nvidia) ReplayPasses(events []eventtable.Event, chipName string) (int, err
 	if isLegacy(events[0].Name) {
 		return legacyPasses(events, chipName)
 	}
+	plan, err := replayPlanOf(events, chipName)
+	return len(plan.passes), err
+}
+
+func replayPlanOf(events []eventtable.Event, chipName string) (replayPlan, error) {
 	c, availability, err := schedulerOf(events[0].Name, chipName)
 	if err != nil {
-		return 0, err
+		return replayPlan{}, err
 	}
-	plan, err := c.planReplay(events, availability)
-	return len(plan.passes), err
+	return c.planReplay(events, availability)
 }
 
 func (n nvidia) NewReplay(events []eventtable.Event, runs int) (component.Replay, error) {

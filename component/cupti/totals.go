@@ -13,7 +13,8 @@ type evaluation struct {
 	host              *nvperf.Library
 	evaluator         *nvperf.Evaluator
 	counterDataPrefix native.Buffer
-	metrics           []metric
+	metrics           []metric // that are counted whole
+	shared            []*sharedMetric
 	// requests are the metrics, and then the divisors or the addends of each. Those of
 	// metric i are requests[bounds[i]:bounds[i+1]].
 	requests    []nvperf.Request
@@ -24,11 +25,21 @@ type evaluation struct {
 
 // newEvaluation takes the availability image of context scope, or none.
 func newEvaluation(c *chip, s selection, availability native.Buffer) (_ *evaluation, err error) {
-	e := &evaluation{host: c.host, metrics: s.metrics, bounds: []int{len(s.metrics)}}
-	for _, m := range s.metrics {
-		e.requests = append(e.requests, m.request)
+	e := &evaluation{host: c.host}
+	defer func() {
+		if err != nil {
+			_ = e.free() // the first failure is the one to report
+		}
+	}()
+	for position, m := range s.metrics {
+		if m.share == nil {
+			e.metrics, e.requests = append(e.metrics, m), append(e.requests, m.request)
+		} else if err := e.addShared(c, position, m.share); err != nil {
+			return nil, err
+		}
 	}
-	for _, m := range s.metrics {
+	e.bounds = []int{len(e.metrics)}
+	for _, m := range e.metrics {
 		divisors, err := c.divisors(m)
 		if err != nil {
 			return nil, err
@@ -45,19 +56,23 @@ func newEvaluation(c *chip, s selection, availability native.Buffer) (_ *evaluat
 	}
 	// Not the chip's evaluator: this one learns the numbers of units of one device.
 	if e.evaluator, err = c.newEvaluator(); err != nil {
-		e.counterDataPrefix.Free()
 		return nil, err
 	}
 	return e, nil
 }
 
 // free does nothing for a nil evaluation.
-func (e *evaluation) free() error {
+func (e *evaluation) free() (err error) {
 	if e == nil {
 		return nil
 	}
-	e.counterDataPrefix.Free()
-	return e.evaluator.Destroy()
+	for _, shared := range e.shared {
+		err = errors.Join(err, shared.only.freeWithEvaluation())
+	}
+	if e.counterDataPrefix.Free(); e.evaluator != nil {
+		err = errors.Join(err, e.evaluator.Destroy())
+	}
+	return err
 }
 
 // total is the sum of some ranges or samples. It is kept as raw counter data,
@@ -154,7 +169,7 @@ func (t *total) Values(values []component.Value) error {
 			values[i] = nothingToDivideBy
 		}
 	}
-	return nil
+	return t.insertParts(values)
 }
 
 // sliceTotal is a component.Total.

@@ -61,6 +61,11 @@ func (c *counter) evaluate(columns []column, values []component.Value) (err erro
 		c.evaluation = e
 	}
 	e.run(columns, values)
+	for i, w := range c.wishes {
+		if w.share != nil {
+			values[i] = w.part(columns)
+		}
+	}
 	c.gpu.doubtZeros(columns, values)
 	return nil
 }

@@ -50,7 +50,7 @@ events:
     description: FP16 operations of the tensor or matrix cores, two for a multiply-add
     unit: operations
     cuda: sm__ops_path_tensor_src_fp16_dst_fp16.sum + sm__ops_path_tensor_src_fp16_dst_fp32.sum
-    # Here and for INT8, Hopper's own sum needs two passes, which neither multiplexing nor runs of a command can join.
+    # Here and for INT8, Hopper's own sum needs two passes, which multiplexing cannot join.
     cuda GH*:
       sm__ops_path_tensor_op_hgmma_src_fp16.sum + sm__ops_path_tensor_op_hmma_src_fp16_dst_fp16.sum
       + sm__ops_path_tensor_op_hmma_src_fp16_dst_fp32.sum

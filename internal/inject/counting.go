@@ -8,6 +8,7 @@ import (
 	"github.com/gopapi/gopapi/eventtable"
 	"github.com/gopapi/gopapi/internal/host"
 	"github.com/gopapi/gopapi/internal/merge"
+	"github.com/gopapi/gopapi/internal/spread"
 	"github.com/gopapi/gopapi/papi"
 	"github.com/gopapi/gopapi/report"
 )
@@ -18,6 +19,7 @@ const noDevice = -1
 type counting struct {
 	device  int
 	context uintptr
+	gpu     report.Device
 	// positions are those of the recorder's events among the job's. refused has why others are not counted.
 	positions []int
 	refused   map[int]component.Value
@@ -48,10 +50,12 @@ func (s *Session) openCounting(device int, context uintptr, wanted func(Event) b
 		if err := s.claim(c); err != nil {
 			refuse(Event.isCounter, err)
 		}
+		refuse(func(event Event) bool { return event.Share != nil && event.Share.Chip != c.gpu.Chip },
+			fmt.Errorf("its passes were planned for another chip than %s; name the device in the event", c.gpu.Chip))
 	}
 	for _, dropped := range []func(Event) bool{Event.isCounter, func(Event) bool { return true }, nil} {
-		var err error
-		if c.recorder, err = papi.NewRecorder(s.namesFor(c)...); err == nil {
+		err := s.openRecorder(c)
+		if err == nil {
 			break
 		}
 		refuse(dropped, err) // with no events it cannot fail
@@ -62,15 +66,21 @@ func (s *Session) openCounting(device int, context uintptr, wanted func(Event) b
 	return c
 }
 
-func (s *Session) namesFor(c *counting) (names []string) {
+func (s *Session) openRecorder(c *counting) (err error) {
+	var names []string
+	shares := map[string]*spread.Share{}
 	for _, position := range c.positions {
-		name := s.job.Events[position].name
-		if name.Device == eventtable.CurrentDevice {
-			name.Device = c.device
+		event := s.job.Events[position]
+		if event.name.Device == eventtable.CurrentDevice {
+			event.name.Device = c.device
 		}
-		names = append(names, name.String())
+		if names = append(names, event.name.String()); event.Share != nil {
+			share := *event.Share
+			share.GPU, shares[event.name.String()] = c.gpu.UUID, &share
+		}
 	}
-	return names
+	spread.During(shares, func() { c.recorder, err = papi.NewRecorder(names...) })
+	return err
 }
 
 // claim notes the GPU in the report, and keeps other processes off its counters.
@@ -80,6 +90,7 @@ func (s *Session) claim(c *counting) error {
 		return err
 	}
 	device, source := described.Source.Devices[0], &s.report.Source
+	c.gpu = device
 	if source.Libraries = described.Source.Libraries; !slices.Contains(source.Devices, device) {
 		source.Devices = append(source.Devices, device)
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/gopapi/gopapi/eventtable"
+	"github.com/gopapi/gopapi/internal/spread"
 	"github.com/gopapi/gopapi/report"
 )
 
@@ -40,7 +41,9 @@ type Event struct {
 	report.Event
 	Source    eventtable.Source
 	Intrusive bool
-	name      eventtable.Name // readJob fills it in
+	// Share is nil for one that is counted whole.
+	Share *spread.Share
+	name  eventtable.Name // readJob fills it in
 }
 
 func readJob() (job Job, ok bool) {

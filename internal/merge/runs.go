@@ -8,6 +8,7 @@ import (
 
 	"github.com/gopapi/gopapi/component"
 	"github.com/gopapi/gopapi/eventtable"
+	"github.com/gopapi/gopapi/internal/spread"
 	"github.com/gopapi/gopapi/report"
 )
 
@@ -31,6 +32,10 @@ var noTotal = component.Invalid(NoTotal)
 func Values(rule eventtable.Merge, a, b report.Value) report.Value {
 	switch {
 	case a == Absent:
+		return b
+	case spread.IsPart(a.Value) && spread.IsPart(b.Value):
+		return report.Value{Value: spread.Add(a.Value, b.Value)}
+	case spread.IsPart(a.Value) && b != Absent && !b.Valid():
 		return b
 	case b == Absent || !a.Valid():
 		return a
@@ -109,8 +114,7 @@ func (r *Run) Region(like report.Region) *report.Region {
 	return &r.Regions[r.regions[key]]
 }
 
-// AddCounts adds some to the total or a region of r.
-func (r *Run) AddCounts(to *report.Counts, from report.Counts, part Part) {
+func (r *Run) addCounts(to *report.Counts, from report.Counts, part Part) {
 	if !part.Beside {
 		to.Time += from.Time
 	}
@@ -122,7 +126,7 @@ func (r *Run) AddCounts(to *report.Counts, from report.Counts, part Part) {
 // Add leaves out samples and spreads, and the values of a region of which no call has ended.
 func (r *Run) Add(run report.Run, part Part) {
 	if r.Partial = cmp.Or(r.Partial, run.Partial); run.Total != nil {
-		r.AddCounts(r.Total, *run.Total, part)
+		r.addCounts(r.Total, *run.Total, part)
 	}
 	for _, region := range run.Regions {
 		sum := r.Region(region)
@@ -130,8 +134,8 @@ func (r *Run) Add(run report.Run, part Part) {
 			sum.Calls, sum.Unfinished, sum.Overlapped = sum.Calls+region.Calls, sum.Unfinished+region.Unfinished, sum.Overlapped || region.Overlapped
 		}
 		if region.Calls > 0 {
-			r.AddCounts(&sum.Inclusive, region.Inclusive, part)
-			r.AddCounts(&sum.Exclusive, region.Exclusive, part)
+			r.addCounts(&sum.Inclusive, region.Inclusive, part)
+			r.addCounts(&sum.Exclusive, region.Exclusive, part)
 		}
 	}
 	for mark, count := range run.Marks {

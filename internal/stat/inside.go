@@ -67,11 +67,13 @@ type inside struct {
 }
 
 // prepareInside returns the variables that the command needs too.
-func (r *runner) prepareInside(columns []int) (*inside, []string, error) {
+func (r *runner) prepareInside(pass pass) (*inside, []string, error) {
 	job := inject.Job{Vendor: r.vendor, By: r.By, Kernels: r.Kernels}
-	for _, column := range columns {
+	for _, column := range pass.inside {
 		event := r.columns[column]
-		job.Events = append(job.Events, inject.Event{Event: report.Event{Name: r.described.Events[column].Name, Merge: event.Merge}, Source: event.Source, Intrusive: event.Intrusive})
+		job.Events = append(job.Events, inject.Event{
+			Event: report.Event{Name: r.described.Events[column].Name, Merge: event.Merge}, Source: event.Source, Intrusive: event.Intrusive, Share: pass.group[column],
+		})
 	}
 	text, _ := json.Marshal(job) // only texts
 	folder, err := os.MkdirTemp("", "gopapi-stat")
@@ -92,7 +94,7 @@ func (r *runner) prepareInside(columns []int) (*inside, []string, error) {
 	if r.By == inject.ByRange {
 		variables = append(variables, "NVTX_INJECTION64_PATH="+r.library)
 	}
-	return &inside{folder, columns}, variables, nil
+	return &inside{folder, pass.inside}, variables, nil
 }
 
 // collect adds up what the processes have written so far.
@@ -125,8 +127,8 @@ func (r *runner) collect(in *inside, ended bool) *merge.Run {
 		failure = "no process of the command has loaded libpapi: it used no GPU and no ranges, or did not pass on its environment"
 	}
 	if r.By == inject.ByKernel {
-		for _, region := range sum.Regions {
-			sum.AddCounts(sum.Total, pick(region.Inclusive, in.columns), merge.Part{Positions: in.columns})
+		for _, column := range in.columns {
+			sum.Total.Values[column] = merge.Values(r.columns[column].Merge, sum.Total.Values[column], r.totalOf(sum.Regions, column))
 		}
 	}
 	if failure != "" && ended {
@@ -147,12 +149,16 @@ func (r *runner) collect(in *inside, ended bool) *merge.Run {
 	return sum
 }
 
-func pick(counts report.Counts, columns []int) report.Counts {
-	picked := report.Counts{Time: counts.Time}
-	for _, column := range columns {
-		picked.Values = append(picked.Values, counts.Values[column])
+// totalOf adds by halves, since a sum of parts is as long as they are together.
+func (r *runner) totalOf(kernels []report.Region, column int) report.Value {
+	switch half := len(kernels) / 2; len(kernels) {
+	case 0:
+		return merge.Absent
+	case 1:
+		return kernels[0].Inclusive.Values[column]
+	default:
+		return merge.Values(r.columns[column].Merge, r.totalOf(kernels[:half], column), r.totalOf(kernels[half:], column))
 	}
-	return picked
 }
 
 func (r *runner) addProcess(sum *merge.Run, part *report.Report, columns []int) {

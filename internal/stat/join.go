@@ -43,6 +43,7 @@ func (r *runner) join(passes []*merge.Run) report.Run {
 			}
 		}
 		invalidate(r.slowedTimes, "counting operations slows kernels; with --replay they are timed in a run of their own")
+		r.joinParts(values)
 		for column := range values {
 			values[column] = cmp.Or(values[column], report.Value{Value: component.Invalid(merge.NotHere)})
 		}

@@ -60,10 +60,8 @@ func (r *runner) start(s *outsideSet) error {
 		events = append(events, r.columns[column])
 	}
 	first := events[0]
-	if i := slices.IndexFunc(r.devices, func(d report.Device) bool {
-		return d.Component == first.Name.Component && d.Number == first.Name.Device
-	}); i >= 0 {
-		what, device := "counters", r.devices[i]
+	if device := r.deviceOf(first); device != (report.Device{}) {
+		what := "counters"
 		if first.Source == eventtable.SourceGauge {
 			what = "gauges"
 		}

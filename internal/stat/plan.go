@@ -13,6 +13,7 @@ import (
 	"github.com/gopapi/gopapi/eventtable"
 	"github.com/gopapi/gopapi/internal/host"
 	"github.com/gopapi/gopapi/internal/inject"
+	"github.com/gopapi/gopapi/internal/spread"
 	"github.com/gopapi/gopapi/papi"
 	"github.com/gopapi/gopapi/report"
 )
@@ -57,10 +58,17 @@ type plan struct {
 	devices         []report.Device
 	// slowedTimes has the times of kernels that no run can give.
 	slowedTimes []int
+	spread      map[int]*spreadColumn
 }
 
-// pass is the columns of one run.
-type pass struct{ outside, inside []int }
+// group is the columns of one run. Each has its share, or nil if it is counted whole.
+type group map[int]*spread.Share
+
+// pass is a group, by where its columns are counted.
+type pass struct {
+	group
+	outside, inside []int
+}
 
 func onCPU(event papi.Event) bool { return event.Name.Component == eventtable.CPU }
 
@@ -78,7 +86,14 @@ func isSeenFromOutside(event papi.Event) bool {
 }
 
 func needsInside(event papi.Event) bool {
-	return slices.ContainsFunc(event.Counted(), func(counted papi.Event) bool { return !isSeenFromOutside(counted) })
+	return slices.ContainsFunc(event.Counted(), func(counted papi.Event) bool { return !isSeenFromOutside(counted) }) ||
+		!onCPU(event) && event.Name.Scope != eventtable.ScopeDevice && !isCountedWhole(event)
+}
+
+// isCountedWhole reports whether each counter of an event fits one pass.
+func isCountedWhole(event papi.Event) bool {
+	plan, err := papi.Plan(namesOf(event.Counted()))
+	return err == nil && len(plan.MultiPass) == 0
 }
 
 func newPlan(c Config) (*plan, error) {
@@ -102,7 +117,7 @@ func newPlan(c Config) (*plan, error) {
 }
 
 func planFor(c Config, names []string) (*plan, error) {
-	p := &plan{Config: c, follows: !strings.Contains(strings.ReplaceAll(strings.ToLower(strings.Join(names, " ")), ":device=current", ""), ":device=")}
+	p := &plan{Config: c, spread: map[int]*spreadColumn{}, follows: !strings.Contains(strings.ReplaceAll(strings.ToLower(strings.Join(names, " ")), ":device=current", ""), ":device=")}
 	if c.By == inject.ByKernel {
 		names = append([]string{"gpu:::kernel_time", "gpu:::kernels"}, names...)
 	}
@@ -179,10 +194,8 @@ func inDeviceScope(events []papi.Event) (moved []papi.Event) {
 	for _, event := range events {
 		name := event.Name
 		if name.Scope = eventtable.ScopeDevice; needsInside(event) {
-			if sampled, err := describe(name.String()); err == nil {
-				if plan, err := papi.Plan(namesOf(sampled.Counted())); err == nil && len(plan.MultiPass) == 0 {
-					event = sampled
-				}
+			if sampled, err := describe(name.String()); err == nil && isCountedWhole(sampled) {
+				event = sampled
 			}
 		}
 		if !slices.ContainsFunc(moved, func(other papi.Event) bool { return other.Name == event.Name }) {
@@ -224,6 +237,18 @@ func (p *plan) describe(events []papi.Event) (err error) {
 		p.described.Source.Devices = nil // the program's will take their place
 	}
 	return nil
+}
+
+func (p *plan) columnOf(name string) int { return slices.Index(namesOf(p.columns), name) }
+
+// deviceOf returns none for an event of no GPU.
+func (p *plan) deviceOf(event papi.Event) report.Device {
+	for _, device := range p.devices {
+		if device.Component == event.Name.Component && device.Number == event.Name.Device {
+			return device
+		}
+	}
+	return report.Device{}
 }
 
 // isInside takes an event that is no formula.

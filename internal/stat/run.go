@@ -107,7 +107,7 @@ func (r *runner) runPass(pass pass) (err error) {
 	p, environment := &passRun{runner: r}, r.environment
 	if r.inside {
 		var variables []string
-		if p.in, variables, err = r.prepareInside(pass.inside); err != nil {
+		if p.in, variables, err = r.prepareInside(pass); err != nil {
 			return err
 		}
 		defer os.RemoveAll(p.in.folder) //nolint:errcheck // It is in the temporary folder.

@@ -3,6 +3,7 @@ package stat
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/gopapi/gopapi/eventtable"
@@ -33,18 +34,21 @@ func (p *plan) schedule() error {
 	isTime := func(i int) bool { return p.columns[i].Unit == "nanoseconds" }
 	switch slowed := groups != nil && p.isIntrusive(groups[0]) && slices.ContainsFunc(others, isTime); {
 	case groups == nil || slowed && p.Replay:
-		groups = append([][]int{nil}, groups...)
+		groups = append([]group{{}}, groups...)
 	case slowed:
 		p.slowedTimes = slices.DeleteFunc(slices.Clone(others), func(i int) bool { return !isTime(i) })
 	}
 	if len(groups) > 1 && !p.Replay {
 		return fmt.Errorf("these events %w: add --replay to run the command %d times, or see `gopapi plan` for what fits one", papi.ErrMultiPass, len(groups))
 	}
-	groups[0] = append(groups[0], others...)
+	for _, column := range others {
+		groups[0][column] = nil
+	}
 	for _, group := range groups {
 		p.passes = append(p.passes, pass{
-			outside: slices.DeleteFunc(slices.Clone(group), func(i int) bool { return !onCPU(p.columns[i]) && p.isInside(p.columns[i]) }),
-			inside:  slices.DeleteFunc(slices.Clone(group), func(i int) bool { return !p.isInside(p.columns[i]) }),
+			group:   group,
+			outside: slices.DeleteFunc(group.columns(), func(i int) bool { return !onCPU(p.columns[i]) && p.isInside(p.columns[i]) }),
+			inside:  slices.DeleteFunc(group.columns(), func(i int) bool { return !p.isInside(p.columns[i]) }),
 		})
 	}
 	switch {
@@ -76,33 +80,37 @@ func (p *plan) check(column papi.Event) error {
 	return nil
 }
 
-func (p *plan) isIntrusive(group []int) bool {
-	return slices.ContainsFunc(group, func(i int) bool { return p.columns[i].Intrusive })
+func (g group) columns() []int { return slices.Sorted(maps.Keys(g)) }
+
+func (p *plan) isIntrusive(g group) bool {
+	return slices.ContainsFunc(g.columns(), func(i int) bool { return p.columns[i].Intrusive })
 }
 
-func (p *plan) groupsOf(counters []papi.Event) (groups [][]int, err error) {
-	if counters == nil {
+// groupsOf puts first a group that does not slow kernels, if there is one.
+func (p *plan) groupsOf(counters []papi.Event) (groups []group, err error) {
+	if len(counters) == 0 {
 		return nil, nil
 	}
 	schedule, err := papi.Plan(namesOf(counters))
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range schedule.Events {
-		if passes := schedule.MultiPass[name]; passes > 0 {
-			return nil, fmt.Errorf("%s %w, %d by itself, which runs of a command cannot give; count it with papi.Replay", name, papi.ErrMultiPass, passes)
+	if i := slices.IndexFunc(counters, func(event papi.Event) bool { return schedule.MultiPass[event.Name.String()] > 0 }); i >= 0 {
+		elsewhere := func(event papi.Event) bool { return p.deviceOf(event) != p.deviceOf(counters[i]) }
+		if groups, err = p.groupsOf(slices.DeleteFunc(slices.Clone(counters), func(event papi.Event) bool { return !elsewhere(event) })); err == nil {
+			groups, err = p.spreadOut(groups, slices.DeleteFunc(slices.Clone(counters), elsewhere))
+		}
+	} else {
+		for _, names := range schedule.Groups {
+			g := group{}
+			for _, name := range names {
+				g[p.columnOf(name)] = nil
+			}
+			groups = append(groups, g)
 		}
 	}
-	all := namesOf(p.columns)
-	for _, names := range schedule.Groups {
-		var group []int
-		for _, name := range names {
-			group = append(group, slices.Index(all, name))
-		}
-		groups = append(groups, group)
-	}
-	if i := slices.IndexFunc(groups, func(group []int) bool { return !p.isIntrusive(group) }); i > 0 {
+	if i := slices.IndexFunc(groups, func(g group) bool { return !p.isIntrusive(g) }); i > 0 {
 		groups[0], groups[i] = groups[i], groups[0]
 	}
-	return groups, nil
+	return groups, err
 }
