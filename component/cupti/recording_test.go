@@ -115,7 +115,6 @@ func (r recording) joinRuns(t *testing.T, c *chip, position int, fromAdds []stri
 		require.NoError(t, err)
 		var part [1]component.Value
 		require.NoError(t, errors.Join(pass.addRange(image, 0), pass.Values(part[:]), pass.freeWithEvaluation()))
-		t.Logf("a part has %d bytes", len(part[0].Reason()))
 		return part[0]
 	}
 	byGPU, err := spread.Unpack(spread.Add(spread.Add(partOf(r.Axpy, others), partOf(r.Adds, fromAdds)), partOf(r.Axpy, others)))

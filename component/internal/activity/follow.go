@@ -39,12 +39,12 @@ func UseKinds() func(function string) component.UseKind {
 
 // Follow takes the subscriber for good, and tells a sink of the driver's calls. Those of the runtime end up there.
 // Where a launch is a region, load is first called with its kernel, so that loading is not counted as that kernel's work.
+// That is done every time, since a handle may be reused for a kernel that is not loaded.
 func (t *Tracer) Follow(sink component.UseSink, load func(kernel uintptr)) error {
 	t.control.Lock()
 	defer t.control.Unlock()
-	kinds, kindOf := map[uint32]component.UseKind{}, UseKinds()
-	for id := range uint32(mostCallbacks) {
-		name, _ := t.library.GetCallbackName(tracing.DriverAPI, id) // ids have gaps
+	kinds, kindOf, byLaunch := map[uint32]component.UseKind{}, UseKinds(), sink.ByLaunch()
+	for id, name := range callbackNames(t.library, tracing.DriverAPI) {
 		if kind := kindOf(name); kind != 0 {
 			kinds[id] = kind
 		}
@@ -57,13 +57,14 @@ func (t *Tracer) Follow(sink component.UseSink, load func(kernel uintptr)) error
 			use.Failed = call.Failed()
 			sink.After(use)
 		case use.Kind == component.LaunchKernel:
-			if use.Symbol = call.Symbol(); sink.ByLaunch() {
+			if use.Symbol = call.Symbol(); byLaunch {
 				load(call.Kernel())
 			}
 			fallthrough
 		case use.Kind == component.LaunchGraph:
-			sink.Before(use)
-			t.ledger.noteLaunch(call.Correlation)
+			if sink.Before(use); byLaunch {
+				t.ledger.noteLaunch(call.Correlation)
+			}
 		default:
 			sink.Before(use)
 		}
@@ -79,6 +80,6 @@ func (t *Tracer) Follow(sink component.UseSink, load func(kernel uintptr)) error
 	// A launch has its number before its callback comes, so a cut made there would follow it.
 	t.subscriber, t.following = subscriber, true
 	t.cutsWork.Store(new(false))
-	t.byLaunch.Store(sink.ByLaunch())
+	t.byLaunch.Store(byLaunch)
 	return nil
 }

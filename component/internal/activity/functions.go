@@ -1,6 +1,7 @@
 package activity
 
 import (
+	"iter"
 	"regexp"
 	"strings"
 
@@ -43,14 +44,24 @@ func (f *functions) add(family, name string, version callback) {
 // A header adds these to a name: its version, and whether each thread has a default stream.
 var versionSuffixes = regexp.MustCompile(`(_v[0-9]+|_pt[sd][sz])+$`)
 
+// callbackNames yields each id of a domain that has a function.
+func callbackNames(library *tracing.Library, domain tracing.Domain) iter.Seq2[uint32, string] {
+	return func(yield func(uint32, string) bool) {
+		for id := range uint32(mostCallbacks) {
+			if name, err := library.GetCallbackName(domain, id); err == nil && !yield(id, name) {
+				return
+			}
+		}
+	}
+}
+
 func listFunctions(library *tracing.Library) (f functions) {
 	for _, domain := range []struct {
 		tracing.Domain
 		tracing.Kind
 		family string
 	}{{tracing.RuntimeAPI, tracing.RuntimeCall, "runtime"}, {tracing.DriverAPI, tracing.DriverCall, "driver"}} {
-		for id := range uint32(mostCallbacks) {
-			name, _ := library.GetCallbackName(domain.Domain, id) // ids have gaps
+		for id, name := range callbackNames(library, domain.Domain) {
 			f.add(domain.family, versionSuffixes.ReplaceAllString(name, ""), callback{domain.Kind, id})
 		}
 	}
