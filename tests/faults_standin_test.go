@@ -76,7 +76,7 @@ func TestAFailedReadIsLostAndANewStartWorks(t *testing.T) {
 	before := footprintOf(t, gpu)
 	for _, fault := range []string{
 		"cuptiProfilerFlushCounterData=999", "dropRanges=1", "cuptiProfilerPopRange=26", "cuptiProfilerEndPass=999", "cuptiProfilerBeginPass=999",
-		"cuptiProfilerPushRange=999", "NVPW_CounterDataCombiner_SumIntoRange=1", "NVPW_MetricsEvaluator_EvaluateToGpuValues=1",
+		"cuptiProfilerPushRange=999", "cuCtxSynchronize=999", "NVPW_CounterDataCombiner_SumIntoRange=1", "NVPW_MetricsEvaluator_EvaluateToGpuValues=1",
 	} {
 		require.NoError(t, set.Start())
 		require.NoError(t, gpu.Add(5, 1))

@@ -116,6 +116,34 @@ func TestRegionsHoldAsynchronousWork(t *testing.T) {
 	}
 }
 
+// With only these counters, CUPTI's own boundaries do not wait.
+func TestCountersOfMemoryAloneHoldAsynchronousWork(t *testing.T) {
+	if !onGPU(t) {
+		return
+	}
+	const sweeps, bytes = 100, 100 * 8 * workload.SweepThreads
+	require.NoError(t, openGPU(t, 0).OnStream(func(gpu *workload.GPU) error {
+		return gpu.WithSweep(workload.SweepThreads, func(sweep func() error) error {
+			long, set := repeated(sweeps, sweep), newSet(t, dramBytes)
+			measure(t, set, sweep) // so that the next Start is quick
+			require.NoError(t, long())
+			assert.InEpsilon(t, bytes, measure(t, set, long)[0].Float64(), 0.02)
+
+			recorder := newRecorder(t, papi.RecorderConfig{}, dramBytes, "gpu__time_duration.sum")
+			require.NoError(t, long())
+			within(t, recorder.Begin("long"), long)
+			within(t, recorder.Begin("after"))
+			regions := regionsOf(t, recorder)
+			assert.InEpsilon(t, bytes, firstCount(t, regions["long"].Inclusive), 0.02)
+			assert.Less(t, firstCount(t, regions["after"].Inclusive), bytes/sweeps/10)
+			if onHardware {
+				assert.InEpsilon(t, regions["long"].Inclusive.Values[1].Float64(), float64(regions["long"].Inclusive.Time), 0.2)
+			}
+			return nil
+		})
+	}))
+}
+
 func TestRegionsThatOverlapBothCount(t *testing.T) {
 	if !onGPU(t) {
 		return

@@ -134,6 +134,22 @@ func (g *gpuState) begin(f func() error) error {
 	return nil
 }
 
+// push and pop have the context current. They wait for its work, which CUPTI does only for some
+// counters. The waits lie outside the range, so that they add nothing to its duration.
+func (g *gpuState) push(name []byte) error {
+	if err := g.device.driver.CtxSynchronize(); err != nil {
+		return err
+	}
+	return g.collector.push(name)
+}
+
+func (g *gpuState) pop() error {
+	if err := g.collector.pop(); err != nil {
+		return err
+	}
+	return g.device.driver.CtxSynchronize()
+}
+
 // decodePass ends a pass of so many ranges.
 func (g *gpuState) decodePass(pushed int) error {
 	if err := g.collector.endPass(); err != nil {

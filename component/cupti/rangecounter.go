@@ -53,11 +53,11 @@ func (c *rangeCounter) beginInterval() error {
 	if err := c.collector.beginPass(); err != nil {
 		return err
 	}
-	return c.collector.push(intervalName)
+	return c.push(intervalName)
 }
 
 func (c *rangeCounter) endInterval() error {
-	if err := c.collector.pop(); err != nil {
+	if err := c.pop(); err != nil {
 		return err
 	}
 	if err := c.decodePass(1); err != nil {

@@ -71,13 +71,13 @@ func (s *rangeSlicer) BeginSlice(bool) error {
 			}
 			s.inPass, s.ended = true, 0
 		}
-		return s.collector.push(sliceNames()[s.ended])
+		return s.push(sliceNames()[s.ended])
 	}))
 }
 
 func (s *rangeSlicer) EndSlice() error {
 	s.ended++
-	return s.device.lost(s.device.within(s.context, s.collector.pop))
+	return s.device.lost(s.device.within(s.context, s.pop))
 }
 
 func (s *rangeSlicer) Decode() error {
