@@ -45,12 +45,17 @@ const comparedLaunches = 4
 
 func comparedKernel(gpu *workload.GPU) error { return gpu.Add(workload.Threads, 2000) }
 
+func underNsight(t *testing.T, variables, metrics []string, command ...string) outcome {
+	t.Helper()
+	flags := []string{"--clock-control", "none", "--cache-control", "none", "--csv", "--print-units", "base", "--print-fp", "--metrics", strings.ReplaceAll(strings.Join(metrics, ","), "cuda:::", "")}
+	return execute(t, variables, testenv.Program(t, "ncu"), append(flags, command...)...)
+}
+
 // nsightRecords returns a heading, and a record for each launch and metric.
 func nsightRecords(t *testing.T, variables, metrics []string, command ...string) [][]string {
 	t.Helper()
-	flags := []string{"--clock-control", "none", "--cache-control", "none", "--csv", "--print-units", "base", "--print-fp", "--metrics", strings.Join(metrics, ",")}
 	var table []string
-	for line := range strings.Lines(execute(t, variables, testenv.Program(t, "ncu"), append(flags, command...)...).succeeded(t)) {
+	for line := range strings.Lines(underNsight(t, variables, metrics, command...).succeeded(t)) {
 		if strings.HasPrefix(line, `"`) {
 			table = append(table, line)
 		}

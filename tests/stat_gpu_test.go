@@ -71,11 +71,7 @@ func checkRectifier(t *testing.T, run statRun) {
 // nsightByKernel adds up each metric over the launches of each kernel.
 func nsightByKernel(t *testing.T, events []string, command ...string) map[[2]string]float64 {
 	t.Helper()
-	var metrics []string
-	for _, event := range events {
-		metrics = append(metrics, strings.TrimPrefix(event, "cuda:::"))
-	}
-	records, sums := nsightRecords(t, nil, metrics, command...), map[[2]string]float64{}
+	records, sums := nsightRecords(t, nil, events, command...), map[[2]string]float64{}
 	for _, record := range records[1:] {
 		kernel := strings.ReplaceAll(record[slices.Index(records[0], "Kernel Name")], " *", "*")
 		sums[[2]string{kernel, "cuda:::" + record[len(record)-3]}] += numberIn(t, record[len(record)-1])
@@ -92,6 +88,7 @@ func TestStatByKernelEqualsNsightCompute(t *testing.T) {
 	}
 }
 
+// The kernel is long, since our interval has the pauses around it.
 func TestStatJoinsAThroughputAsNsightComputeDoes(t *testing.T) {
 	const kernel = "iterate(float*)"
 	command := []string{runtimeProgram(t), "1", "long"}
@@ -122,10 +119,12 @@ func TestStatOnTwoRanksThatShareAGPU(t *testing.T) {
 
 // It logs the figures of docs/performance.md. Its limits leave room for a noisy machine.
 func TestTheCostOfStat(t *testing.T) {
-	run := statOf(t, nil, "--by kernel -e "+strings.Join(fourEvents, ","), runtimeProgram(t), "2500")
+	program := runtimeProgram(t)
+	run := statOf(t, nil, "--by kernel -e "+strings.Join(fourEvents, ","), program, "2500")
 	assert.Equal(t, []int{5000 * workload.Warps}, run.counts(t, "cuda:::sm__warps_launched", ""))
 	t.Logf("a kernel with --by kernel: %.3f ms", numberIn(t, run.stderr)/1e6)
 	assert.Less(t, numberIn(t, run.stderr), 2e6)
+	t.Logf("a kernel under Nsight Compute: %.1f ms", numberIn(t, underNsight(t, nil, fourEvents, program, "250").stderr)/1e6)
 
 	command := training(t, "torch", "1500")
 	var plain, counted []float64

@@ -10,7 +10,7 @@ __global__ void scale(float *x) { x[blockIdx.x * blockDim.x + threadIdx.x] = fma
 __global__ void shift(double *y) { y[blockIdx.x * blockDim.x + threadIdx.x] += 1; }
 __global__ void iterate(float *x) {
   float value = x[threadIdx.x];
-  for (int i = 0; i < 100000; i++) value = fmaf(value, value, 0.1f);
+  for (int i = 0; i < 1000000; i++) value = fmaf(value, value, 0.1f);
   if (value < 0) *x = value;
 }
 
