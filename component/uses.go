@@ -25,7 +25,7 @@ type Use struct {
 	Symbol string
 	// Size is the grid and the block of a kernel's launch. It is set for Before, on NVIDIA.
 	Size launchdata.Size
-	// Graph is the vendor's handle of the graph that is launched. It is set for Before, on NVIDIA.
+	// Graph is the vendor's handle of the graph that is launched or instantiated. It is set for Before, on NVIDIA.
 	Graph uintptr
 	// Context identifies the calling thread's context until a Teardown. It is 0 if the vendor has none.
 	// Before a Teardown it is the context that will be destroyed.
@@ -57,4 +57,6 @@ const (
 	// StartProfiler and StopProfiler are the program's requests to a profiler, such as cudaProfilerStart.
 	StartProfiler
 	StopProfiler
+	// InstantiateGraph makes a graph that can be launched.
+	InstantiateGraph
 )

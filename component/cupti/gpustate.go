@@ -23,6 +23,8 @@ type gpuState struct {
 	rangesPerPass int
 	// replaysKernels says that each kernel is a range, and that CUPTI runs it for as many passes as the events need.
 	replaysKernels bool
+	// replaysGraphs says that those kernels may be in graphs, which takes the Range Profiler API.
+	replaysGraphs bool
 
 	// PassSelection has the event names (Selected.VendorNames) and their raw metric requests (Selected.Raw).
 	perfworks.PassSelection

@@ -1,10 +1,12 @@
 package cupti
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gopapi/gopapi/component/cupti/internal/device"
 	"github.com/gopapi/gopapi/internal/backend"
@@ -20,12 +22,16 @@ var graphFunctions = regexp.MustCompile(`^cuGraph(Instantiate|Exec(Update|Destro
 // instantiated, and the program may then destroy the original.
 var graphs sync.Map
 
+// graphsAreWatched says that replayers must be ready for graphs.
+var graphsAreWatched atomic.Bool
+
 var watchGraphs = sync.OnceValue(func() error {
 	tracer, err := device.LoadTracer()
 	if err != nil {
 		return err
 	}
 	driver, _ := cuda.Load() // the tracer has loaded it
+	graphsAreWatched.Store(true)
 	return tracer.WatchReturns(graphFunctions, func(function string, call tracing.Callback) {
 		noteGraphCall(driver, function, call)
 	})
@@ -45,11 +51,21 @@ func (nvidia) Graph(handle uintptr) backend.Graph {
 func noteGraphCall(driver *cuda.Driver, function string, call tracing.Callback) {
 	switch first := call.Argument(0); {
 	case strings.HasPrefix(function, "cuGraphInstantiate"):
-		graphs.Store(call.Result(), inspectGraph(driver, cuda.Graph(call.Argument(1))))
+		original := call.Argument(1)
+		graph, prepared := instantiating.Load(original)
+		if !prepared {
+			graph = inspectGraph(driver, cuda.Graph(original))
+		}
+		graphs.Store(call.Result(), graph)
 	case strings.HasPrefix(function, "cuGraphExecDestroy"):
 		graphs.Delete(first)
 	case strings.HasPrefix(function, "cuGraphExecUpdate"):
-		graphs.Store(first, inspectGraph(driver, cuda.Graph(call.Argument(1))))
+		// An update keeps the nodes and their types.
+		before := nvidia{}.Graph(first)
+		updated := inspectGraph(driver, cuda.Graph(call.Argument(1)))
+		updated.Replayable = before.Replayable
+		updated.NoReplay = before.NoReplay
+		graphs.Store(first, updated)
 	}
 }
 
@@ -58,6 +74,13 @@ func inspectGraph(driver *cuda.Driver, graph cuda.Graph) backend.Graph {
 	inspection.addGraph(graph)
 	slices.Sort(inspection.Symbols)
 	inspection.Symbols = slices.Compact(inspection.Symbols)
+	switch {
+	case inspection.NoReplay != "":
+	case !inspection.Complete:
+		inspection.NoReplay = "the driver does not show its nodes"
+	case inspection.Nodes > mostReplayedNodes:
+		inspection.NoReplay = fmt.Sprintf("it has %d nodes, and the limit is %d", inspection.Nodes, mostReplayedNodes)
+	}
 	return inspection.Graph
 }
 
@@ -73,6 +96,7 @@ func (g *graphInspection) addGraph(graph cuda.Graph) {
 		g.Complete = false
 		return
 	}
+	g.Nodes += len(nodes)
 	for _, node := range nodes {
 		if err := g.addNode(node); err != nil {
 			g.Complete = false
@@ -98,8 +122,12 @@ func (g *graphInspection) addNode(node cuda.GraphNode) error {
 			return err
 		}
 		g.addGraph(child)
+	case cuda.MemcpyNode, cuda.MemsetNode, cuda.EmptyNode:
 	case cuda.ConditionalNode:
 		g.Complete = false // The driver does not show its bodies.
+		g.NoReplay = "it has a conditional node"
+	default:
+		g.NoReplay = "it has a node that is no kernel, copy, memset or child graph"
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gopapi/gopapi/component"
 	"github.com/gopapi/gopapi/component/cupti/internal/device"
@@ -17,9 +18,10 @@ import (
 )
 
 const (
-	// replayRanges is how many the counter-data image of a replay holds. Each takes 40 kB or more,
+	// leastReplayRanges and mostReplayedNodes bound the counter-data image of a replay. Each range takes 40 kB or more,
 	// and a millisecond when the session opens.
-	replayRanges = 128
+	leastReplayRanges = 128
+	mostReplayedNodes = 8192
 	// rangesOfALaunch leaves room for kernels that the driver or other threads add. With a range to spare,
 	// only a loss fills the image. The Profiler API reports that in no other way.
 	rangesOfALaunch = 9
@@ -39,8 +41,29 @@ type kernelReplayer struct {
 	ranges []backend.KernelRange
 }
 
+// ReplayControls implements backend.KernelReplaying.
+func (nvidia) ReplayControls(number int) (controls []eventtable.Event, err error) {
+	for _, base := range replayControls {
+		name := eventtable.Name{Component: eventtable.CUDA, Base: base, Stat: "sum", Device: number}
+		control, err := resolveMetric(name, "")
+		if err != nil {
+			return nil, err
+		}
+		controls = append(controls, control)
+	}
+	return controls, nil
+}
+
 // NewKernelReplayer implements backend.KernelReplaying.
 func (nvidia) NewKernelReplayer(number int, events []eventtable.Event) (backend.KernelReplayer, error) {
+	r, err := newKernelReplayer(number, events)
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+func newKernelReplayer(number int, events []eventtable.Event) (*kernelReplayer, error) {
 	old, err := device.UsesEventAPI(number)
 	if err != nil {
 		return nil, err
@@ -49,21 +72,18 @@ func (nvidia) NewKernelReplayer(number int, events []eventtable.Event) (backend.
 		return nil, component.Errorf(component.ErrDisabled, "kernels are not replayed with CUPTI's old Event API").
 			WithCure("replay the whole program, as `gopapi stat --replay` does")
 	}
-	pass := &backend.Pass{Events: append([]eventtable.Event(nil), events...)}
-	for _, base := range replayControls {
-		name := eventtable.Name{Component: eventtable.CUDA, Base: base, Stat: "sum", Device: number}
-		control, err := resolveMetric(name, "")
-		if err != nil {
-			return nil, err
-		}
-		pass.Events = append(pass.Events, control)
+	controls, err := nvidia{}.ReplayControls(number)
+	if err != nil {
+		return nil, err
 	}
+	pass := &backend.Pass{Events: slices.Concat(events, controls)}
 	d, err := device.ForName(pass.Events[0].Name)
 	if err != nil {
 		return nil, err
 	}
 	r := &kernelReplayer{gpuState: newGPUState(d, 0), results: make([]float64, len(pass.Events))}
 	r.replaysKernels = true
+	r.replaysGraphs = graphsAreWatched.Load() && canReplayGraphs(d) == nil
 	r.SetPass(pass)
 	if err := r.contexts.Pin(); err != nil {
 		_ = r.contexts.Close() // the first failure is the one to report
@@ -81,18 +101,19 @@ func (nvidia) TraceKernels(number int) (*activity.KernelTrace, error) {
 	return tracer.TraceKernels(monitoring.Monitor.Traced(number))
 }
 
-func (r *kernelReplayer) Open() error {
+func (r *kernelReplayer) Open(nodes int) error {
 	d := r.device
 	d.Mu.Lock()
 	defer d.Mu.Unlock()
-	if d.Owner == r.gpuState && r.used+rangesOfALaunch <= r.rangesPerPass {
+	needed := nodes + rangesOfALaunch
+	if d.Owner == r.gpuState && r.used+needed <= r.rangesPerPass {
 		return nil
 	}
 	if err := r.CloseSession(); err != nil {
 		return d.ReleaseError(err)
 	}
 	r.used = 0
-	r.rangesPerPass = replayRanges
+	r.rangesPerPass = max(needed, leastReplayRanges, r.rangesPerPass)
 	_, err := r.acquire()
 	return err
 }
@@ -108,7 +129,7 @@ func (r *kernelReplayer) Begin() error {
 	})
 }
 
-func (r *kernelReplayer) End() (ranges []backend.KernelRange, full bool, err error) {
+func (r *kernelReplayer) End(wasGraph bool) (ranges []backend.KernelRange, full bool, err error) {
 	err = r.device.Within(r.context, func() (err error) {
 		waitErr := r.device.Driver.CtxSynchronize()
 		full, err = r.api.endReplay()
@@ -127,7 +148,7 @@ func (r *kernelReplayer) End() (ranges []backend.KernelRange, full bool, err err
 	}
 	r.ranges = r.ranges[:0]
 	for index := r.used; index < decoded; index++ {
-		if err := r.addRange(index); err != nil {
+		if err := r.addRange(index, wasGraph); err != nil {
 			return nil, false, r.device.ReadError(err)
 		}
 	}
@@ -137,11 +158,14 @@ func (r *kernelReplayer) End() (ranges []backend.KernelRange, full bool, err err
 	return r.ranges, full || decoded == r.rangesPerPass, nil
 }
 
-func (r *kernelReplayer) addRange(index int) error {
+func (r *kernelReplayer) addRange(index int, inGraph bool) error {
 	if err := r.evaluation.Sums(r.counterDataImage, index, r.results); err != nil {
 		return err
 	}
 	interval := &perfworks.RangeInterval{Image: r.counterDataImage, Index: index}
+	if inGraph {
+		interval.Graphs = perfworks.GraphRan
+	}
 	controls := r.results[len(r.results)-len(replayControls):]
 	r.ranges = append(r.ranges, backend.KernelRange{
 		Interval:    interval,

@@ -46,7 +46,7 @@ func newRangeAPI(g *gpuState, c *perfworks.Chip) (rangeAPI, error) {
 	hasProfilerAPI := g.device.CUPTI.HasProfilerAPI() && !c.UsesHostAPI()
 	switch nvlib.ForcedInterface() {
 	case "":
-		if hasProfilerAPI {
+		if hasProfilerAPI && !g.replaysGraphs {
 			return &profilerAPI{gpuState: g}, nil
 		}
 		return &rangeProfiler{gpuState: g}, nil

@@ -12,6 +12,13 @@ type KernelReplaying interface {
 	WatchGraphs() error
 	// Graph returns what WatchGraphs has learnt of the handle that a launch has given. That may be nothing.
 	Graph(handle uintptr) Graph
+	// InspectGraph looks into a graph that has not been instantiated.
+	InspectGraph(original uintptr) Graph
+	// PrepareGraph comes just before the calling thread instantiates a graph, and finish just after. Only such a graph
+	// can become Replayable. In between it takes the device's counters, and it waits for the context's work.
+	PrepareGraph(device int, original uintptr) (finish func())
+	// ReplayControls returns the counters that a replayer adds to the events of its caller.
+	ReplayControls(device int) ([]eventtable.Event, error)
 	// NewKernelReplayer returns one for resolved hardware counters of the device, which may be none. It keeps to
 	// the calling thread's context, and takes no hardware.
 	NewKernelReplayer(device int, events []eventtable.Event) (KernelReplayer, error)
@@ -22,17 +29,17 @@ type KernelReplaying interface {
 //
 //	any number of (Open, Begin, End), with a Release now and then, and Close.
 //
-// No graph is launched while it is open. After a failure only Release or Close is called.
+// A graph that is not Replayable is never launched while it is open. After a failure only Release or Close is called.
 type KernelReplayer interface {
-	// Open takes the hardware unless it has it, and makes room for the ranges of one more launch.
-	Open() error
+	// Open takes the hardware unless it has it, and makes room for one more launch, with so many nodes of a graph.
+	Open(nodes int) error
 	// Passes is how often each kernel runs. It is known after an Open.
 	Passes() int
 	// Begin waits for earlier work.
 	Begin() error
 	// End returns a range for each kernel, in the order in which they ran. They are valid until the next Open or
 	// Release. Full says that there was no more room, so that later kernels may have none. A failure is an ErrLost.
-	End() (ranges []KernelRange, full bool, err error)
+	End(wasGraph bool) (ranges []KernelRange, full bool, err error)
 	// NewAccumulator returns an empty one for the intervals of the ranges. The replayer has been opened.
 	NewAccumulator() Accumulator
 	// Release frees the hardware, from any state. Accumulators stay good.
@@ -60,8 +67,14 @@ func SizeOfGrid(blocks, threadsPerBlock uint64) KernelSize {
 
 // Graph is what a graph had when it was instantiated. The zero Graph is one of which nothing is known.
 type Graph struct {
+	// Nodes counts those of all types, also in child graphs.
+	Nodes int
 	// Symbols has the mangled name of each of its kernels once, also of those in child graphs.
 	Symbols []string
 	// Complete says that the graph launches no other kernels than these.
 	Complete bool
+	// Replayable says that its launch may lie between a replayer's Begin and End.
+	Replayable bool
+	// NoReplay says why it is not Replayable, if there is a particular reason.
+	NoReplay string
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/gopapi/gopapi/component"
@@ -10,11 +9,6 @@ import (
 	"github.com/gopapi/gopapi/internal/backend"
 	"github.com/gopapi/gopapi/internal/backend/activity"
 )
-
-// graphNotReplayed is why the kernels of a graph have no hardware counters. When CUPTI 13.0 is asked to replay
-// a graph, it gives no counts, and the launch has no effect on the GPU's memory.
-const graphNotReplayed = "the kernel ran in a graph, which NVIDIA's library cannot replay; " +
-	"estimate its counters with --sampled, or launch it without a graph"
 
 // kernelReplaying is all that a replay needs of a back end.
 type kernelReplaying interface {
@@ -31,26 +25,6 @@ func kernelReplayingBackend(vendor string) (kernelReplaying, error) {
 	return b, nil
 }
 
-// ForeseeKernelReplay is called before the program instantiates any graph, so that KernelsOfGraph knows
-// it. It starts no driver, and holds the vendor's callbacks for good.
-func ForeseeKernelReplay(vendor string) error {
-	b, err := kernelReplayingBackend(vendor)
-	if err != nil {
-		return err
-	}
-	return b.WatchGraphs()
-}
-
-// KernelsOfGraph returns the mangled names of a graph's kernels, each once, and whether it has no others.
-func KernelsOfGraph(vendor string, handle uintptr) (symbols []string, known bool) {
-	b, err := kernelReplayingBackend(vendor)
-	if err != nil {
-		return nil, false
-	}
-	graph := b.Graph(handle)
-	return graph.Symbols, graph.Complete
-}
-
 // CheckKernelReplay returns why a resolved event of a GPU, which is no formula, cannot be counted by a replay.
 func CheckKernelReplay(event Event) error {
 	if _, err := kernelReplayingBackend(event.Name.Component); err != nil {
@@ -64,9 +38,29 @@ func CheckKernelReplay(event Event) error {
 		WithCure("only hardware counters in context scope and the activity of kernels can; count it in a run of its own")
 }
 
+// SplitForKernelReplay divides hardware counters of one device as [Plan.Split] does, but allows for those that a
+// replay adds. So a replay of one group runs a kernel once, and restores no memory.
+func SplitForKernelReplay(counters []Event) (Split, error) {
+	b, err := kernelReplayingBackend(counters[0].Name.Component)
+	if err != nil {
+		return Split{}, err
+	}
+	controls, err := b.ReplayControls(counters[0].Name.Device)
+	if err != nil {
+		return Split{}, err
+	}
+	passesWithControls := func(some []Event) (int, error) { return passesOf(slices.Concat(some, controls), "") }
+	split, err := firstFit(counters, passesWithControls)
+	if err != nil {
+		return Split{}, err
+	}
+	split.Passes, err = passesWithControls(counters)
+	return split, err
+}
+
 // KernelReplay counts any number of passes for single launches of one context, by having the vendor run each
 // kernel once for each pass. Launches that do not lie between Begin and End run as they would without it.
-// A graph is never replayed. Its caller brackets it with Begin and End, or else calls Release before it.
+// The caller brackets the launch of a graph with Begin and End too, or else calls BeforeUncountedGraph.
 // It serves one caller at a time, and no other thread should launch in its context meanwhile.
 type KernelReplay struct {
 	backend  kernelReplaying
@@ -79,9 +73,12 @@ type KernelReplay struct {
 	// counters has the columns of the replayer's events.
 	counters []int
 	sums     []*KernelSum
+	// needsRecords says that some column is of activity.
+	needsRecords bool
 
 	// The rest is of the launch between Begin and End.
 	launch component.Use
+	graph  backend.Graph
 	// trace is nil if there are no records, and untraced then says why.
 	trace    *activity.KernelTrace
 	untraced error
@@ -115,6 +112,7 @@ func OpenKernelReplay(device int, names []eventtable.Name) (*KernelReplay, error
 	r.plan = PlanOf(columns)
 	counters := slices.DeleteFunc(r.plan.counted(), func(event Event) bool { return !isGPUCounter(event) })
 	r.counters = r.plan.positionsOf(counters)
+	r.needsRecords = len(counters) < len(r.plan.counted())
 
 	var err error
 	r.backend, err = kernelReplayingBackend(r.plan.counted()[0].Name.Component)
@@ -125,7 +123,7 @@ func OpenKernelReplay(device int, names []eventtable.Name) (*KernelReplay, error
 	if err != nil {
 		return nil, err
 	}
-	if err := r.replayer.Open(); err != nil {
+	if err := r.replayer.Open(0); err != nil {
 		_ = r.replayer.Close() // the first failure is the one to report
 		return nil, err
 	}
@@ -157,21 +155,26 @@ func (r *KernelReplay) Passes() int { return r.replayer.Passes() }
 // earlier work, and takes the GPU again if that was released. After a failure the launch runs as it is, the GPU
 // has been released, and End is not called.
 //
-// For a graph it releases the GPU instead, and only switches on the records.
+// For a graph that cannot be replayed it releases the GPU instead, and only switches on the records.
 func (r *KernelReplay) Begin(launch component.Use) error {
 	r.launch = launch
-	if launch.Kind == component.LaunchGraph {
-		if err := r.Release(); err != nil {
-			return err
-		}
-		r.trace, r.untraced = r.backend.TraceKernels(r.device)
-		return r.untraced
+	r.graph = backend.Graph{}
+	isGraph := launch.Kind == component.LaunchGraph
+	if isGraph {
+		r.graph = r.backend.Graph(launch.Graph)
 	}
-	if err := r.replayer.Open(); err != nil {
+	if isGraph && !r.graph.Replayable {
+		return r.beginTracedGraph()
+	}
+	if err := r.replayer.Open(r.graph.Nodes); err != nil {
 		_ = r.Release() // the first failure is the one to report
 		return err
 	}
-	r.trace, r.untraced = r.backend.TraceKernels(r.device)
+	// The records beside counters are of the serial kind. CUPTI 13.0 crashes in a process that keeps changing between
+	// that and the concurrent kind, so a caller that uses the latter between replays must not ask for activity.
+	if isGraph || r.needsRecords {
+		r.trace, r.untraced = r.backend.TraceKernels(r.device)
+	}
 	err := r.replayer.Begin()
 	if err != nil {
 		_ = r.Release() // the first failure is the one to report
@@ -182,46 +185,58 @@ func (r *KernelReplay) Begin(launch component.Use) error {
 // End comes when the launch has returned, and gives its kernels in their order. Their counts are valid until the
 // next Begin or Release. After a failure the GPU has been released.
 func (r *KernelReplay) End(launch component.Use) ([]ReplayedKernel, error) {
-	if r.launch.Kind == component.LaunchGraph {
-		return r.endGraph(launch.Failed)
+	isGraph := r.launch.Kind == component.LaunchGraph
+	if isGraph && !r.graph.Replayable {
+		return r.endTracedGraph(launch.Failed)
 	}
-	ranges, full, err := r.replayer.End()
+	ranges, full, err := r.replayer.End(isGraph)
 	if err != nil {
 		_ = r.Release() // the first failure is the one to report
 		return nil, err
+	}
+	if isGraph {
+		traced, err := r.kernelsOfGraph(launch.Failed)
+		if err != nil {
+			_ = r.Release() // the first failure is the one to report
+			return nil, err
+		}
+		return r.pair(traced, ranges, full), nil
 	}
 	traced, _ := r.finishTrace() // the values that need a record say that there is none
 	if launch.Failed && len(ranges) == 0 {
 		return nil, nil
 	}
-	kernel := activity.TracedKernel{Symbol: r.launch.Symbol}
+	size := backend.SizeOfGrid(r.launch.Size.Grid.Count(), r.launch.Size.Block.Count())
+	kernel := activity.TracedKernel{Symbol: r.launch.Symbol, Size: size}
 	if i := slices.IndexFunc(traced, func(k activity.TracedKernel) bool { return k.Symbol == kernel.Symbol }); i >= 0 {
 		kernel = traced[i]
 	}
-	counted, whyNot := rangeOf(kernel.Size, ranges, full)
-	if whyNot != "" {
-		return []ReplayedKernel{{TracedKernel: kernel, Unpaired: whyNot, replay: r}}, nil
+	if len(ranges) == 1 && !full {
+		// The sizes need not agree, since the range also has the kernels that this one has launched.
+		return []ReplayedKernel{r.paired(kernel, ranges[0])}, nil
 	}
-	return []ReplayedKernel{r.paired(kernel, counted)}, nil
+	return r.pair([]activity.TracedKernel{kernel}, ranges, full), nil
 }
 
-// rangeOf picks a kernel's range from those of its launch, to which the driver may have added some. The vendor does
-// not name them, so among several the blocks and warps must leave one choice. Full says that some may be missing.
-func rangeOf(size backend.KernelSize, ranges []backend.KernelRange, full bool) (_ backend.KernelRange, whyNot string) {
-	if full {
-		return backend.KernelRange{}, fmt.Sprintf(
-			"a launch had more kernels than the %d for whose counts there was room", len(ranges))
+// pair gives each kernel its range, or the reason why that is not certain.
+func (r *KernelReplay) pair(traced []activity.TracedKernel, ranges []backend.KernelRange, full bool) []ReplayedKernel {
+	var launched, counted []backend.KernelSize
+	for _, kernel := range traced {
+		launched = append(launched, kernel.Size)
 	}
-	if len(ranges) == 1 {
-		// The sizes need not agree, since the range also has the kernels that this one has launched.
-		return ranges[0], ""
+	for _, kernelRange := range ranges {
+		counted = append(counted, kernelRange.Size)
 	}
-	fitting := slices.DeleteFunc(slices.Clone(ranges), func(r backend.KernelRange) bool { return r.Size != size })
-	if len(fitting) != 1 {
-		return backend.KernelRange{}, fmt.Sprintf("the vendor's library gave %d sets of counts for one launch, "+
-			"and their blocks and warps do not show which belongs to the kernel", len(ranges))
+	positions, whyNot := pairRanges(launched, counted, full)
+	kernels := make([]ReplayedKernel, len(traced))
+	for i, position := range positions {
+		if position == noRange {
+			kernels[i] = ReplayedKernel{TracedKernel: traced[i], Unpaired: whyNot, replay: r}
+		} else {
+			kernels[i] = r.paired(traced[i], ranges[position])
+		}
 	}
-	return fitting[0], ""
+	return kernels
 }
 
 // finishTrace does nothing if no trace is open.
@@ -232,26 +247,6 @@ func (r *KernelReplay) finishTrace() ([]activity.TracedKernel, error) {
 	}
 	r.trace = nil
 	return trace.Finish()
-}
-
-// endGraph waits for a graph, and returns what the records say of its kernels.
-func (r *KernelReplay) endGraph(failed bool) ([]ReplayedKernel, error) {
-	traced, err := r.finishTrace()
-	if err == nil && len(traced) == 0 && !failed {
-		if graph := r.backend.Graph(r.launch.Graph); !graph.Complete || len(graph.Symbols) > 0 {
-			err = errors.New("the vendor's library gave no records of them")
-		}
-	}
-	if err != nil {
-		return nil, component.Errorf(component.ErrLost, "the kernels of a graph cannot be named: %w", err)
-	}
-	kernels := make([]ReplayedKernel, len(traced))
-	for i, kernel := range traced {
-		kernels[i] = ReplayedKernel{
-			TracedKernel: kernel, Time: kernel.RecordedTime(), Unpaired: graphNotReplayed, replay: r, ranFree: true,
-		}
-	}
-	return kernels, nil
 }
 
 // Release gives the GPU back, until the next Begin. The sums stay good.

@@ -10,10 +10,10 @@ import (
 	"github.com/gopapi/gopapi/internal/backend/activity"
 )
 
-// ReplayedKernel is a kernel that was replayed, or one of a graph, which has only its record.
+// ReplayedKernel is a kernel that was replayed, or one of a graph that was not, which has only its record.
 type ReplayedKernel struct {
 	activity.TracedKernel
-	// Time is that of one run, by the GPU's own counter. In a graph it is the record's, or 0 if that has none.
+	// Time is that of one run, by the GPU's own counter. With no replay it is the record's, or 0 if that has none.
 	Time time.Duration
 	// Unpaired says why the kernel has no hardware counters. It is empty if it has them.
 	Unpaired string

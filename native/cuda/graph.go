@@ -14,10 +14,13 @@ type GraphNode uintptr
 // GraphNodeType is a CUgraphNodeType.
 type GraphNodeType uint32
 
-// The types of node that can launch kernels.
+// The types of node that gopapi tells apart.
 const (
 	KernelNode      GraphNodeType = 0
+	MemcpyNode      GraphNodeType = 1
+	MemsetNode      GraphNodeType = 2
 	ChildGraphNode  GraphNodeType = 4
+	EmptyNode       GraphNodeType = 5
 	ConditionalNode GraphNodeType = 13
 )
 

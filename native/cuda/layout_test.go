@@ -15,6 +15,9 @@ func TestLayouts(t *testing.T) {
 		Structs:   map[string]any{"CUDA_KERNEL_NODE_PARAMS_v2": kernelNodeParams{}},
 		Constants: map[string]int{
 			"CU_GRAPH_NODE_TYPE_KERNEL":                    int(KernelNode),
+			"CU_GRAPH_NODE_TYPE_MEMCPY":                    int(MemcpyNode),
+			"CU_GRAPH_NODE_TYPE_MEMSET":                    int(MemsetNode),
+			"CU_GRAPH_NODE_TYPE_EMPTY":                     int(EmptyNode),
 			"CU_GRAPH_NODE_TYPE_GRAPH":                     int(ChildGraphNode),
 			"CU_GRAPH_NODE_TYPE_CONDITIONAL":               int(ConditionalNode),
 			"CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE":            int(L2CacheSize),

@@ -97,6 +97,7 @@ func TestLayouts(t *testing.T) {
 			"correlationId": {atKernelCorrelation, 4},
 			"queued":        {atKernelQueued, 8},
 			"name":          {atKernelName, 8},
+			"graphNodeId":   {atKernelNode, 8},
 			"graphId":       {atKernelGraph, 4},
 		}},
 		{[]string{"Kernel6", "KernelNow"}, members{

@@ -80,6 +80,8 @@ type Record struct {
 	Amount uint64
 	// Count is 1 except for a batch of copies.
 	Count uint64
+	// Node tells apart the kernels of a graph. It is 0 for others, and unless the layout is documented.
+	Node uint64
 	// InGraph says that a kernel, a copy or a memset is a node of a graph, and Failed that a call
 	// has returned an error. Only a documented layout tells.
 	InGraph, Failed bool
@@ -111,6 +113,7 @@ const (
 	atKernelCorrelation = 92
 	atKernelName        = 104
 	atKernelQueued      = 120
+	atKernelNode        = 144
 	atKernelGraph       = 156
 
 	atKernelBlock          = 64
@@ -238,6 +241,9 @@ func (b raw) decodeKernel(r *Record, documented bool) {
 		}
 	}
 	r.InGraph = documented && b.isSet(atKernelGraph)
+	if r.InGraph {
+		r.Node = b.u64(atKernelNode)
+	}
 	if r.InGraph && r.Kind == SerialKernel {
 		// CUPTI cannot serialise a graph, and what it gives as times is zero or wrong.
 		r.Start = 0

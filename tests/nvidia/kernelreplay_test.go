@@ -95,6 +95,7 @@ func TestKernelReplayCountsSeveralPassesOfOneLaunch(t *testing.T) {
 	})
 }
 
+// Nothing has prepared this graph.
 func TestKernelReplayTracesTheKernelsOfAGraph(t *testing.T) {
 	onEachInterface(t, func(t *testing.T, gpu *workload.GPU) {
 		capture := func(captured *workload.GPU) error {

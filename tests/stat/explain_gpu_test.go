@@ -5,7 +5,6 @@ package stat
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -16,6 +15,8 @@ import (
 	"github.com/gopapi/gopapi/tests/internal/causes"
 	"github.com/gopapi/gopapi/tests/internal/e2e"
 )
+
+const dramUse = "dram__throughput.avg.pct_of_peak_sustained_elapsed"
 
 // explained logs what a user would read, and returns the kernels. The command must succeed.
 func explained(t *testing.T, command ...string) []report.ExplainedKernel {
@@ -48,7 +49,7 @@ func TestExplainNamesEachCauseUntilItIsCured(t *testing.T) {
 func TestExplainFindsTheTensorRoof(t *testing.T) {
 	const products = "import torch; a = torch.ones(8192, 8192, device='cuda', dtype=torch.bfloat16)\n" +
 		"for _ in range(20): a @ a.t()\ntorch.cuda.synchronize()"
-	product := explained(t, "env", "GOPAPI_EXPLAIN_PYTORCH=1", e2e.Python(t), "-c", products)[0]
+	product := explained(t, e2e.Python(t), "-c", products)[0]
 	assert.Equal(t, []string{"tensor_roof"}, causes.Rules(product))
 	assert.Contains(t, strings.Join(product.Gaps, "\n"), "-lineinfo")
 }
@@ -76,9 +77,9 @@ func TestExplainLetsPartnersMeet(t *testing.T) {
 // Percentages below 5 are left out, as are counts below 1000, and DRAM's rate where its percentage is. No rule rests
 // on such a value, and they vary by more.
 func TestExplainAgreesWithNsight(t *testing.T) {
-	command := []string{cudaProgram(t, "causes"), "uncoalesced,conflicting,spilling,divergent,promoted,streaming", "2"}
+	command := []string{cudaProgram(t, "causes"), "uncoalesced,conflicting,spilling,divergent,promoted,streaming"}
 	kernels := explained(t, command...)
-	records := e2e.NsightRecords(t, nil, explain.Counters(eventtable.CUDA), command...)
+	records := e2e.NsightRecords(t, nil, explain.Counters(eventtable.CUDA), append(command, "2")...)
 	nameColumn := 0
 	for records[0][nameColumn] != "Kernel Name" {
 		nameColumn++
@@ -89,7 +90,6 @@ func TestExplainAgreesWithNsight(t *testing.T) {
 		name, _, _ := strings.Cut(record[nameColumn], "(")
 		theirs[[2]string{name, record[len(record)-3]}] = numberIn(t, record[len(record)-1])
 	}
-	const dramUse = "dram__throughput.avg.pct_of_peak_sustained_elapsed"
 	compared := 0
 	for key, want := range theirs {
 		name, counter := key[0], key[1]
@@ -98,6 +98,7 @@ func TestExplainAgreesWithNsight(t *testing.T) {
 		}
 		if want >= 1000 || strings.Contains(counter, ".pct") && want >= 5 {
 			assert.InEpsilon(t, want, causes.Find(t, kernels, name).Figures[counter].Float64(), 0.05, key)
+			t.Logf("%-12s %-75s ncu %.4g, ours %.4g", name, counter, want, causes.Find(t, kernels, name).Figures[counter].Float64())
 			compared++
 		}
 	}
@@ -107,18 +108,12 @@ func TestExplainAgreesWithNsight(t *testing.T) {
 func TestExplainOfATransformerProgram(t *testing.T) {
 	for _, mode := range []string{"eager", "graph"} {
 		command := []string{e2e.Python(t), e2e.Source(t, "tests/testdata/transformer.py"), mode, "20"}
-		begun := time.Now()
-		e2e.Execute(t, nil, command[0], command[1:]...).Succeeded(t)
-		alone := time.Since(begun)
 		kernels := explained(t, command...)
-		added := time.Since(begun) - 2*alone
-		t.Logf("%s: %v alone, and explain adds %v", mode, alone, added)
-		assert.Less(t, added, 15*time.Second)
 		require.GreaterOrEqual(t, len(kernels), 5)
 		for _, kernel := range kernels[:5] {
 			assert.NotEmpty(t, kernel.Verdicts, kernel.Name)
-			assert.False(t, kernel.Figures["dram"].Valid(), "%s is not to be counted", kernel.Name)
-			assert.NotEmpty(t, kernel.Gaps, kernel.Name)
+			assert.True(t, kernel.Figures[dramUse].Valid(), "%s: %s", kernel.Name, kernel.Gaps)
 		}
+		assert.Equal(t, []string{"tensor_roof"}, causes.Rules(kernels[0]), mode)
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gopapi/gopapi/internal/base/testenv"
 	"github.com/gopapi/gopapi/report"
 	"github.com/gopapi/gopapi/tests/internal/causes"
 	"github.com/gopapi/gopapi/tests/internal/e2e"
@@ -32,7 +31,7 @@ func explainSteps(t *testing.T, flags, steps string, variables ...string) e2e.St
 func onOwnGPUs(t *testing.T, variables ...string) []string {
 	t.Helper()
 	chips := "STANDIN_CHIPS=SIM100" + strings.Repeat(",SIM100", 7)
-	return e2e.WithKernels(t, append(variables, spilling, chips, "CUDA_VISIBLE_DEVICES=6,7")...)
+	return e2e.WithKernels(t, append(variables, spilling, chips, "STANDIN_ONE_KIND=1", "CUDA_VISIBLE_DEVICES=6,7")...)
 }
 
 func gapsOf(kernel report.ExplainedKernel) string { return strings.Join(kernel.Gaps, "\n") }
@@ -158,17 +157,6 @@ func TestExplainSaysWhatItLacks(t *testing.T) {
 	killed := explainSteps(t, "", steps+" sleep=900 die")
 	assert.NotEmpty(t, killed.Runs[0].Partial)
 	assertReplayed(t, killed.Explanation.Kernels[0], 50_000)
-}
-
-func TestExplainCountsPyTorchOnlyOnRequest(t *testing.T) {
-	const steps = "gpu=0 times=30 axpy=50000 done"
-	library := filepath.Join(t.TempDir(), "libtorch_cuda.so")
-	testenv.Run(t, "cc", "-shared", "-xc", os.DevNull, "-o", library)
-	spared := explainSteps(t, "", steps, "LD_PRELOAD="+library).Explanation.Kernels[0]
-	assert.Contains(t, gapsOf(spared), "GOPAPI_EXPLAIN_PYTORCH=1")
-	assert.NotContains(t, strings.Join(causes.Rules(spared), " "), "spills")
-	counted := explainSteps(t, "", steps, "LD_PRELOAD="+library, "GOPAPI_EXPLAIN_PYTORCH=1").Explanation.Kernels[0]
-	assertReplayed(t, counted, 50_000)
 }
 
 func TestExplainUnderMpirun(t *testing.T) {

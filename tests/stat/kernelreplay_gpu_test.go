@@ -29,14 +29,65 @@ func replaySolver(t *testing.T, flags string, command ...string) e2e.StatRun {
 	return run
 }
 
-// The solver runs one iteration by plain launches, and two as a graph.
-func TestKernelReplayKeepsTheResultOfAGraph(t *testing.T) {
-	const stencil = "stencil(int, double const*, double*)"
-	command := []string{cudaProgram(t, "solver"), "2048", "2", "graph"}
-	replaySolver(t, " --exclude-kernel [(]graphs[)]", command...)
-	run := replaySolver(t, "", command...)
-	assert.Equal(t, []int{3, 1 + 3*6}, run.Counts(t, "gpu:::kernels", stencil, ""))
-	assert.Positive(t, run.Counts(t, "gpu:::kernel_time", stencil)[0])
+// The solver runs one iteration by plain launches, and two as a graph, or else all three by plain launches.
+func TestKernelReplayCountsAGraphAsItsPlainLaunches(t *testing.T) {
+	const instructions = "cuda:::smsp__inst_executed"
+	solver := cudaProgram(t, "solver")
+	plain := e2e.Stat(t, nil, "--by kernel -e "+metric.Instructions, solver, "2048", "2")
+	graph := replaySolver(t, "", solver, "2048", "2", "graph")
+	assert.Equal(t, callsOf(plain), callsOf(graph))
+	for kernel := range callsOf(plain) {
+		// The additions of dot are atomic, and their order changes how often they are tried.
+		assert.InEpsilon(t, plain.Counts(t, instructions, kernel)[0], graph.Counts(t, instructions, kernel)[0], 1e-3, kernel)
+	}
+	replaySolver(t, " --exclude-kernel [(]graphs[)]", solver, "2048", "2", "graph")
+}
+
+func TestKernelReplayOfGraphsOfEachShape(t *testing.T) {
+	const events = "--replay-kernels -e " + metric.Blocks + ",cuda:::lts__t_sector_hit_rate.pct" // These take two passes.
+	const signature = "(int*, int)"
+	program := cudaProgram(t, "graphs")
+	sums := e2e.Execute(t, nil, program, "2").Succeeded(t)
+	for name, variables := range map[string][]string{"newest": nil, "12.9": {"PAPI_CUDA_ROOT=" + e2e.InBundle(t, "cuda-12.9")}} {
+		t.Run(name, func(t *testing.T) {
+			run := e2e.Stat(t, variables, events, program, "2")
+			assert.Equal(t, sums, run.Succeeded(t))
+			t.Log(e2e.Report(t, run.File))
+			assert.Len(t, run.Runs[0].Regions, 7)
+			for kernel, want := range map[string][2]int{
+				"two": {6, 2}, "three": {3, 3}, "five": {4, 5}, "seven": {4, 7}, "eleven": {2, 11}, "thirteen": {5, 13},
+			} {
+				calls, blocksOfOne := want[0], want[1]
+				assert.EqualValues(t, calls, callsOf(run)[kernel+signature], kernel)
+				assert.Equal(t, []int{calls * blocksOfOne}, run.Counts(t, blocks, kernel+signature), kernel)
+			}
+			assert.EqualValues(t, 1, callsOf(run)["seventeen"+signature])
+			assert.Contains(t, run.Value(t, "seventeen"+signature, blocks).Reason(), "not replayed")
+		})
+	}
+	// These are the two graphs of the second round, and the kernel between them.
+	window := e2e.Stat(t, nil, events+" --launch-skip 3 --launch-count 3", program, "2")
+	assert.Equal(t, sums, window.Succeeded(t))
+	assert.Equal(t, []int{2*2 + 3 + 11 + 2*5 + 2*7}, window.Counts(t, blocks, ""))
+}
+
+func TestKernelReplayOfATransformersGraph(t *testing.T) {
+	const tensorCycles = "cuda:::sm__pipe_tensor_cycles_active"
+	script := []string{e2e.Python(t), e2e.Source(t, "tests/testdata/transformer.py")}
+	flags := "--in-range train -e " + tensorCycles + ".sum"
+	eager := e2e.Stat(t, nil, "--by kernel "+flags, append(script, "eager", "1")...)
+	graph := e2e.Stat(t, nil, "--replay-kernels "+flags, append(script, "graph", "1")...)
+	graph.Succeeded(t)
+	t.Log(e2e.Report(t, graph.File))
+	products := 0
+	for kernel := range callsOf(eager) {
+		if strings.HasPrefix(kernel, "nvjet") {
+			assert.Equal(t, eager.Counts(t, tensorCycles, kernel), graph.Counts(t, tensorCycles, kernel), kernel)
+			products++
+		}
+	}
+	assert.Positive(t, products)
+	assert.InEpsilon(t, eager.Counts(t, tensorCycles, "")[0], graph.Counts(t, tensorCycles, "")[0], 1e-3)
 }
 
 func TestKernelReplayAgreesWithNsightCompute(t *testing.T) {

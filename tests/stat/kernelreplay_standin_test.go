@@ -3,6 +3,7 @@
 package stat
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -17,8 +18,8 @@ const replayOfWarps = "--replay-kernels -e gpu:::warps"
 // The stand-in's counter gives a kernel 200 ns and 2 for each warp, and its records give it 2 ns for each block.
 func TestKernelReplayShowsTheTimeOfOneRunWithNoCorrection(t *testing.T) {
 	const events = replayOfTwoPasses + ",gpu:::gpu_time," + metric.DRAMBytes + ".per_second"
-	for _, api := range []string{"profiler", "range"} {
-		run := statOfSteps(t, events, "gpu=0 axpy=100 axpy=100", "STANDIN_PAUSE=17000", "GOPAPI_CUDA_API="+api)
+	for api, second := range map[string]string{"profiler": "axpy=100", "range": "graph=1 axpy=100 done"} {
+		run := statOfSteps(t, events, "gpu=0 axpy=100 "+second, "STANDIN_PAUSE=17000", "GOPAPI_CUDA_API="+api)
 		const nanoseconds = 2 * (200 + 2*800)
 		assert.Equal(t, []int{nanoseconds, nanoseconds}, run.Counts(t, "gpu:::kernel_time", "axpy", ""), api)
 		assert.Equal(t, []int{nanoseconds}, run.Counts(t, "gpu:::gpu_time", "axpy"), api)
@@ -29,35 +30,55 @@ func TestKernelReplayShowsTheTimeOfOneRunWithNoCorrection(t *testing.T) {
 	}
 }
 
-func TestNoGraphRunsInASessionOfKernelReplay(t *testing.T) {
-	const steps = "gpu=0 +a daxpy=1 - graph=2 axpy=1 done +a daxpy=1 - graph=1 axpy=1 done"
-	for _, api := range []string{"profiler", "range"} {
-		for _, flags := range []string{"", "--kernel daxpy", "--in-range a", "--launch-count 1"} {
-			run := statOfSteps(t, replayOfWarps+" "+flags, steps, "GOPAPI_CUDA_API="+api, "STANDIN_NO_GRAPH_IN_SESSION=1")
-			run.Succeeded(t)
-			assert.Equal(t, []int{8 * int(callsOf(run)["daxpy"])}, run.Counts(t, "gpu:::warps", "daxpy"), flags)
+func TestKernelReplayMakesRoomForALargeGraph(t *testing.T) {
+	run := statOfSteps(t, replayOfWarps, "gpu=0 axpy=1 graph=2 times=1500 axpy=1 daxpy=2 done done axpy=1")
+	assert.Equal(t, []int{8 * 3002, 16 * 3000}, run.Counts(t, "gpu:::warps", "axpy", "daxpy"))
+}
+
+// The stand-in ends the program if such a graph meets a session.
+func TestAGraphThatCannotBeReplayedIsOnlyTraced(t *testing.T) {
+	const steps = "gpu=0 +a daxpy=1 - graph=2 axpy=1 axpy=7 done +a daxpy=1 -"
+	for variable, reason := range map[string]string{
+		"GOPAPI_CUDA_API=profiler":       "GOPAPI_CUDA_API asks for an interface",
+		"STANDIN_HOST_NODES=1":           "no kernel, copy, memset or child graph",
+		"STANDIN_FAIL=cuGraphGetNodes=1": "does not show its nodes",
+		"STANDIN_CUPTI_VERSION=26":       "CUPTI 12.9 or later",
+	} {
+		variables := []string{variable, "STANDIN_NO_GRAPH_IN_SESSION=1", "STANDIN_ONE_KIND=1"}
+		run := statOfSteps(t, replayOfWarps+",launch__block_size", steps, variables...)
+		run.Succeeded(t)
+		assert.Equal(t, []int{4, 2}, run.Counts(t, "gpu:::kernels", "axpy", "daxpy"), variable)
+		assert.Equal(t, []int{threadsPerBlock}, run.Counts(t, "cuda:::launch__block_size", "axpy"), variable)
+		assert.True(t, run.Value(t, "daxpy", "gpu:::warps").Valid(), variable)
+		assert.False(t, run.Value(t, "axpy", "gpu:::kernel_time").Valid(), variable)
+		for _, row := range []string{"axpy", ""} {
+			assert.Regexp(t, "not replayed: .*"+reason+".*--sampled", run.Value(t, row, "gpu:::warps").Reason())
+		}
+		for _, flags := range []string{"--kernel daxpy", "--in-range a", "--launch-count 1"} {
+			statOfSteps(t, replayOfWarps+" "+flags, steps, variables...).Succeeded(t)
 		}
 	}
+	large := statOfSteps(t, replayOfWarps, "gpu=0 graph=1 times=8193 axpy=1 done done")
+	assert.Equal(t, []int{8193}, large.Counts(t, "gpu:::kernels", "axpy"))
+	assert.Contains(t, large.Value(t, "axpy", "gpu:::warps").Reason(), "8193 nodes, and the limit is 8192")
 }
 
-func TestKernelReplayTracesALargeGraph(t *testing.T) {
-	run := statOfSteps(t, replayOfWarps, "gpu=0 axpy=1 graph=2 times=1500 axpy=1 daxpy=2 done done axpy=1")
-	assert.Equal(t, []int{3002, 3000}, run.Counts(t, "gpu:::kernels", "axpy", "daxpy"))
-	assert.Equal(t, []int{2 * 2 * 3000}, run.Counts(t, "gpu:::kernel_time", "daxpy"))
-	assert.Contains(t, run.Value(t, "axpy", "gpu:::warps").Reason(), "ran in a graph")
-}
-
-func TestKernelReplayPicksARangeOnlyWhereThatIsCertain(t *testing.T) {
-	const steps = "gpu=0 axpy=3 daxpy=5"
-	for _, variable := range []string{"STANDIN_REPLAY=quiet", "STANDIN_REPLAY=memset"} {
-		run := statOfSteps(t, replayOfTwoPasses, steps, variable)
-		assert.Equal(t, []int{24, 40}, run.Counts(t, "gpu:::warps", "axpy", "daxpy"), variable)
-		assert.Equal(t, []int{1, 1}, run.Counts(t, "gpu:::kernels", "axpy", "daxpy"), variable)
+func TestKernelReplayPairsRangesOnlyWhereThatIsCertain(t *testing.T) {
+	for _, steps := range []string{"gpu=0 axpy=3 daxpy=5", "gpu=0 graph=1 axpy=3 daxpy=5 done"} {
+		for _, variable := range []string{"STANDIN_REPLAY=quiet", "STANDIN_REPLAY=memset"} {
+			run := statOfSteps(t, replayOfTwoPasses, steps, variable)
+			assert.Equal(t, []int{24, 40}, run.Counts(t, "gpu:::warps", "axpy", "daxpy"), variable)
+			assert.Equal(t, []int{1, 1, 2}, run.Counts(t, "gpu:::kernels", "axpy", "daxpy", ""), variable)
+		}
 	}
-	twins := statOfSteps(t, replayOfWarps, steps, "STANDIN_REPLAY=twin")
-	for _, row := range []string{"axpy", "daxpy", ""} {
-		assert.Contains(t, twins.Value(t, row, "gpu:::warps").Reason(), "do not show which belongs")
-		assert.False(t, twins.Value(t, row, "gpu:::kernel_time").Valid())
+	for variable, steps := range map[string]string{
+		"STANDIN_REPLAY=twin": "gpu=0 axpy=3 daxpy=5", "STANDIN_REPLAY=swapped": "gpu=0 graph=1 axpy=3 daxpy=5 done",
+	} {
+		run := statOfSteps(t, replayOfWarps, steps, variable)
+		for _, row := range []string{"axpy", "daxpy", ""} {
+			assert.Contains(t, run.Value(t, row, "gpu:::warps").Reason(), "do not show which belongs", variable)
+			assert.False(t, run.Value(t, row, "gpu:::kernel_time").Valid(), variable)
+		}
 	}
 }
 
@@ -73,7 +94,7 @@ func TestKernelReplayLeavesOtherLaunchesAlone(t *testing.T) {
 	for _, filter := range []string{"--kernel ^axpy", "--exclude-kernel meet|daxpy"} {
 		run := unlessHung(t, replayOfWarps+" "+filter, steps)
 		assert.Equal(t, map[string]int64{"axpy": 3}, callsOf(run), filter)
-		assert.Equal(t, []int{3}, run.Counts(t, "gpu:::kernels", ""), filter)
+		assert.Equal(t, []int{40}, run.Counts(t, "gpu:::warps", ""), filter)
 	}
 	run := unlessHung(t, replayOfWarps, steps, collective)
 	assert.Equal(t, map[string]int64{"axpy": 3, "daxpy": 2}, callsOf(run))
@@ -90,7 +111,7 @@ func TestKernelReplayNamesAKernelThatHangs(t *testing.T) {
 
 func TestKernelReplayFollowsContextsGPUsAndThreads(t *testing.T) {
 	run := unlessHung(t, replayOfTwoPasses+" --repeat 2",
-		"gpu=0 axpy=1 own gpu=1 threads=4 times=50 axpy=2 done done reset gpu=0 axpy=4 release gpu=1 daxpy=1")
+		"gpu=0 axpy=1 own gpu=1 threads=4 times=50 axpy=2 done done reset gpu=0 axpy=4 release gpu=1 graph=1 daxpy=1 done")
 	assert.Equal(t, map[string]int64{"axpy": 202, "daxpy": 1}, callsOf(run))
 	assert.Equal(t, []int{8 * 405, 8}, run.Counts(t, "gpu:::warps", "axpy", "daxpy"))
 	require.Len(t, run.Runs, 2)
@@ -112,7 +133,7 @@ func TestNoKernelIsReplayedDuringACapture(t *testing.T) {
 	const aside = "(during graph capture)"
 	run := statOfSteps(t, replayOfWarps, "gpu=0 graph=1 axpy=1 aside=2 done")
 	assert.Equal(t, map[string]int64{"axpy": 1, aside: 1}, callsOf(run))
-	assert.Equal(t, []int{1}, run.Counts(t, "gpu:::kernels", "axpy"))
+	assert.Equal(t, []int{8}, run.Counts(t, "gpu:::warps", "axpy"))
 	assert.Contains(t, run.Value(t, aside, "gpu:::warps").Reason(), "being captured")
 }
 
@@ -123,8 +144,15 @@ func TestAFailureOfKernelReplayIsNoNumber(t *testing.T) {
 		"cuptiProfilerBeginSession=35":      "NVreg_RestrictProfilingToAdminUsers",
 		"cuptiProfilerEnableProfiling=999":  "cuptiProfilerEnableProfiling",
 		"cuptiProfilerDisableProfiling=999": "cuptiProfilerDisableProfiling",
+		"cuptiRangeProfilerEnable=35":       "NVreg_RestrictProfilingToAdminUsers",
+		"cuptiRangeProfilerStart=26":        "DCGM",
+		"cuptiRangeProfilerDecodeData=999":  "cuptiRangeProfilerDecodeData",
 	} {
-		run := statOfSteps(t, replayOfWarps, steps, "STANDIN_FAIL="+fault)
+		api := "profiler"
+		if strings.HasPrefix(fault, "cuptiRange") {
+			api = ""
+		}
+		run := statOfSteps(t, replayOfWarps, steps, "STANDIN_FAIL="+fault, "GOPAPI_CUDA_API="+api)
 		run.Succeeded(t)
 		assert.Equal(t, map[string]int64{"axpy": 5}, callsOf(run), fault)
 		for _, row := range []string{"axpy", ""} {
@@ -141,5 +169,5 @@ func TestAWindowChoosesTheLaunchesForKernelReplay(t *testing.T) {
 	const steps = "gpu=0 meet meet +a graph=3 axpy=1 daxpy=2 done - meet meet +a axpy=4 - meet meet"
 	run := unlessHung(t, replayOfWarps+" --in-range a --launch-skip 1 --launch-count 3", steps)
 	assert.Equal(t, map[string]int64{"axpy": 3, "daxpy": 2}, callsOf(run))
-	assert.Equal(t, []int{3, 2}, run.Counts(t, "gpu:::kernels", "axpy", "daxpy"))
+	assert.Equal(t, []int{8 * 6, 8 * 4}, run.Counts(t, "gpu:::warps", "axpy", "daxpy"))
 }

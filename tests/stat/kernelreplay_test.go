@@ -38,18 +38,15 @@ func TestKernelReplayCountsAllPassesInOneRun(t *testing.T) {
 	assert.Regexp(t, "each kernel ran [2-9] times", notesOf(run))
 }
 
-func TestKernelReplayTracesAGraph(t *testing.T) {
-	run := statOfSteps(t, replayOfTwoPasses+",launch__block_size",
-		"gpu=0 daxpy=2 graph=3 axpy=10 axpy=7 done daxpy=3 graph=1 axpy=1 done")
+func TestKernelReplayCountsEachKernelOfAGraph(t *testing.T) {
+	run := statOfSteps(t, replayOfTwoPasses+",launch__block_size", "gpu=0 graph=3 axpy=10 daxpy=10 axpy=7 done")
 	run.Succeeded(t)
-	assert.Equal(t, map[string]int64{"axpy": 7, "daxpy": 2}, callsOf(run))
-	assert.Equal(t, []int{7, 2, 9}, run.Counts(t, "gpu:::kernels", "axpy", "daxpy", ""))
-	assert.Equal(t, []int{8 * 5}, run.Counts(t, "gpu:::warps", "daxpy"))
+	assert.Equal(t, map[string]int64{"axpy": 6, "daxpy": 3}, callsOf(run))
+	assert.Equal(t, []int{6, 3, 9}, run.Counts(t, "gpu:::kernels", "axpy", "daxpy", ""))
+	assert.Equal(t, []int{3 * 8 * 17, 3 * 8 * 10}, run.Counts(t, "gpu:::warps", "axpy", "daxpy"))
 	assert.Equal(t, []int{threadsPerBlock}, run.Counts(t, "cuda:::launch__block_size", "axpy"))
-	assert.Positive(t, run.Counts(t, "gpu:::kernel_time", "axpy")[0])
-	for _, row := range []string{"axpy", ""} {
-		assert.Regexp(t, "ran in a graph.*--sampled", run.Value(t, row, "gpu:::warps").Reason())
-	}
+	assert.Positive(t, run.Counts(t, "gpu:::kernel_time", "daxpy")[0])
+	assert.Contains(t, run.Value(t, "axpy", metric.Flops32).Reason(), "miss the kernels of graphs")
 }
 
 func TestWhatCannotBeReplayedIsRefusedBeforeTheCommandRuns(t *testing.T) {

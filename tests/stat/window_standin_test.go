@@ -149,7 +149,7 @@ func TestKernelsAreReplayedOnlyInTheWindow(t *testing.T) {
 	run := statOfSteps(t, "--replay-kernels --by-size --launch-skip 1 --launch-count 2 -e "+events,
 		"gpu=0 axpy=1 axpy=2 graph=2 axpy=4 daxpy=8 done axpy=16")
 	assert.Len(t, run.Runs[0].Regions, 3)
-	assert.Equal(t, []int{2}, run.Counts(t, blocks, "axpy [2x1x1, 256x1x1]"))
+	assert.Equal(t, []int{2 + 4 + 8}, run.Counts(t, blocks, ""))
 	assert.Equal(t, []int{2, 8},
 		run.Counts(t, "cuda:::launch__grid_size", "axpy [2x1x1, 256x1x1]", "daxpy [1x8x1, 128x1x2]"))
 }

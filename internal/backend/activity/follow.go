@@ -21,6 +21,8 @@ var usePatterns = map[component.UseKind]string{
 	component.EndCapture:   `StreamEndCapture`,
 	component.Teardown:     `(CtxDestroy|DevicePrimaryCtx(Release|Reset)|DeviceReset)$`,
 
+	component.InstantiateGraph: `GraphInstantiate`,
+
 	component.StartProfiler: `ProfilerStart$`,
 	component.StopProfiler:  `ProfilerStop$`,
 }
@@ -159,6 +161,8 @@ func (f *follower) onEntry(call tracing.Callback, use component.Use) {
 		}
 	case component.LaunchGraph:
 		use.Graph = call.Argument(0)
+	case component.InstantiateGraph:
+		use.Graph = call.Argument(1)
 	case component.Teardown:
 		use.Context = call.Argument(0)
 	}

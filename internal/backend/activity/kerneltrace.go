@@ -13,7 +13,7 @@ import (
 )
 
 // KernelTrace lists the kernels of one launch. The records of a kernel that is replayed may come once for each pass,
-// and their times are not those of one run. A graph is not replayed. It serves one caller at a time.
+// and their times are not those of one run. It serves one caller at a time.
 type KernelTrace struct {
 	tracer *Tracer
 	sub    *subscription
@@ -27,6 +27,7 @@ type KernelTrace struct {
 // kernelRun is the same in the records of all passes of one kernel.
 type kernelRun struct {
 	correlation uint32
+	node        uint64
 	symbol      string
 }
 
@@ -46,6 +47,9 @@ func (k TracedKernel) Config() (launchdata.Config, bool) {
 	}
 	return k.record.Config, true
 }
+
+// InGraph reports whether the kernel has a record, and that of a node.
+func (k TracedKernel) InGraph() bool { return k.record != nil && k.record.InGraph }
 
 // RecordedTime is 0 if the kernel has no record, or one with no times.
 func (k TracedKernel) RecordedTime() time.Duration {
@@ -80,8 +84,9 @@ func (k *KernelTrace) add(r *tracing.Record) {
 	if needOf(r.Kind) != needKernels {
 		return
 	}
-	run := kernelRun{r.Correlation, k.symbols.Of(r)}
-	if !r.InGraph && k.seen[run] {
+	run := kernelRun{r.Correlation, r.Node, k.symbols.Of(r)}
+	isDistinct := !r.InGraph || r.Node != 0
+	if isDistinct && k.seen[run] {
 		return
 	}
 	k.seen[run] = true

@@ -83,12 +83,13 @@ func (t *Tracer) onCallback(call tracing.Callback) {
 		t.resources.onCallback(call)
 		return
 	}
-	// The follower comes first, since it may begin the interval that the call belongs to.
+	// A return is noted while all that the follower has prepared for the call is still in place.
+	t.returns.Load().onCallback(call)
+	// The follower comes before the rest, since it may begin the interval that the call belongs to.
 	if f := t.follower.Load(); f != nil {
 		f.onCallback(call)
 	}
 	t.graphWatches.Load().onCallback(call)
-	t.returns.Load().onCallback(call)
 	t.detectFaults(call)
 	t.noteCaller(call)
 	t.numberPing(call)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gopapi/gopapi/component"
 	"github.com/gopapi/gopapi/eventtable"
+	"github.com/gopapi/gopapi/internal/backend"
 	"github.com/gopapi/gopapi/internal/engine"
 	"github.com/gopapi/gopapi/report"
 )
@@ -15,8 +16,7 @@ import (
 // activity too. The recording of activity would count each pass. It is left with what runs during a capture,
 // and with the launches of a GPU that cannot replay.
 //
-// A graph is never replayed, since its launch would then have no effect. No session is even open while one is
-// captured or launched. Its kernels get what their records say.
+// A graph can be replayed only if it was prepared when it was instantiated, which may be long before a window opens.
 
 // After maxReplayFailures in a row, no further launch is tried, since each failure costs a session.
 const maxReplayFailures = 3
@@ -29,8 +29,6 @@ type kernelReplay struct {
 	// failures counts those since the last launch that was replayed, and failure is the latest.
 	failures int
 	failure  error
-	// tracesFreely says that the records have been switched on anew since the counters were last taken.
-	tracesFreely bool
 }
 
 // openReplay returns the recording for g.counters. A failure, unless it is nil, is why nothing can be replayed.
@@ -61,12 +59,12 @@ func (s *Session) openReplay(g *gpu, device report.Device, failure error) *recor
 	return rec
 }
 
-// graphToReplay returns what stands for a graph's launch. It is counted if one of its kernels passes the filters.
-// The caller holds Session.mu.
-func (all *kernels) graphToReplay(vendor string, handle uintptr) *kernel {
-	symbols, known := engine.KernelsOfGraph(vendor, handle)
+// graphToReplay returns what stands for the graph of a call. The vendor replays all of its kernels or none, so
+// one that passes the filters is enough. The caller holds Session.mu.
+func (all *kernels) graphToReplay(contents backend.Graph) *kernel {
+	known := contents.Complete
 	graph := &kernel{name: graphName, matches: !known, collective: !known && all.capturedCollective}
-	for _, symbol := range symbols {
+	for _, symbol := range contents.Symbols {
 		k := all.lookUp(symbol)
 		graph.matches = graph.matches || k.matches
 		graph.collective = graph.collective || k.collective
@@ -100,33 +98,62 @@ func (g *gpu) releaseReplay() {
 	}
 }
 
-// beforeUncountedGraph keeps a graph that a filter or a window leaves out from running in a session.
-func (t *thread) beforeUncountedGraph(g *gpu) {
+// beforeInstantiation prepares a graph that may come to be counted. If so, it leaves the gate to After.
+func (s *Session) beforeInstantiation(t *thread, use component.Use) {
+	g := s.gpuOf(use.Context)
+	if g == nil || s.window != nil && s.window.state().spent {
+		return
+	}
+	contents := engine.GraphOf(s.job.Vendor, use)
+	var isCounted bool
+	s.locked(func() { isCounted = s.kernels.isCounted(s.kernels.graphToReplay(contents), g) })
+	if !isCounted {
+		return
+	}
+	g.acquire()
+	t.launch.gpu = g
+	if s.isCapturing() || s.ending.Load() || g.partitioned.Load() {
+		return
+	}
+	releaseClaim := func() {}
+	if g.releaseCounters == nil {
+		device, err := s.describe(g)
+		if err != nil {
+			return
+		}
+		releaseClaim, err = claimCounters(device)
+		if err != nil {
+			return
+		}
+	}
+	g.releaseReplay()
+	g.waiting(g.replaying.Lock)
+	finish := func() {}
+	t.launch.instantiated = func() {
+		defer g.replaying.Unlock()
+		defer releaseClaim()
+		g.waiting(finish)
+	}
+	g.waiting(func() { finish = engine.PrepareGraph(s.job.Vendor, g.number, use) })
+}
+
+// beforeUncountedGraph is for a graph that a filter or a window leaves out.
+func (t *thread) beforeUncountedGraph(g *gpu, use component.Use) {
 	if t.launch.gpu == nil {
 		g.acquire()
 		t.launch.gpu = g // After releases the gate
 	}
-	g.releaseReplay()
+	if g.counters != nil && g.counters.replay != nil {
+		// If the GPU stays taken, its next user fails and says so.
+		g.waiting(func() { _ = g.counters.replay.BeforeUncountedGraph(use) })
+	}
 }
 
-// traceFreely changes to records that have the times of a graph's kernels. Those that go with counters have none,
-// and stay on for as long as the recording of activity lasts. The caller holds the gate.
-func (s *Session) traceFreely(g *gpu, context uintptr) {
-	g.releaseReplay()
-	s.closeActivity(g)
-	s.open(g, context)
-}
-
-// beginReplay has a kernel replayed, or a graph traced. The caller holds the gate.
+// beginReplay has a kernel or a graph replayed. The caller holds the gate.
 func (s *Session) beginReplay(l *launch, k *kernel) {
 	g := l.gpu
 	r := g.counters.replay
 	if r.failures < maxReplayFailures {
-		isGraph := l.use.Kind == component.LaunchGraph
-		if isGraph && !r.tracesFreely {
-			s.traceFreely(g, l.use.Context)
-		}
-		r.tracesFreely = isGraph
 		g.waiting(g.replaying.Lock)
 		defer func() {
 			if l.replayed == nil {

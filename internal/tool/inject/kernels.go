@@ -8,6 +8,7 @@ import (
 	"github.com/gopapi/gopapi/component"
 	"github.com/gopapi/gopapi/internal/base/launchdata"
 	"github.com/gopapi/gopapi/internal/base/rowname"
+	"github.com/gopapi/gopapi/internal/engine"
 	"github.com/gopapi/gopapi/report"
 )
 
@@ -90,7 +91,7 @@ func (s *Session) kernelOf(use component.Use) *kernel {
 	all := &s.kernels
 	switch {
 	case use.Kind == component.LaunchGraph && s.job.ReplayKernels:
-		return all.graphToReplay(s.job.Vendor, use.Graph)
+		return all.graphToReplay(engine.GraphOf(s.job.Vendor, use))
 	case use.Kind == component.LaunchGraph:
 		return &kernel{name: graphName, matches: all.lookUp(graphName).matches, collective: all.capturedCollective}
 	default:

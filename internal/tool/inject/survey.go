@@ -75,8 +75,6 @@ func (s *Session) whyNotCounted(symbol string) string {
 		return "it is a collective, and waiting for one can hang the program"
 	case !s.kernels.shows(name):
 		return "--exclude-kernel keeps it from being counted"
-	case sparesPyTorch():
-		return crashesPyTorch
 	default:
 		return ""
 	}

@@ -3,6 +3,7 @@ package inject
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 
 	"github.com/gopapi/gopapi/component"
@@ -19,8 +20,9 @@ type surveyCounters struct {
 	// groups has the counters of each of the survey's groups, and of survey.AllGroups.
 	groups map[int][]surveyCounter
 	// lacking has the reason for each counter that is in no group of one pass.
-	lacking   map[string]report.Value
-	canReplay bool
+	lacking map[string]report.Value
+	// replayed has the groups that a kernel replay counts. A recorder counts the others.
+	replayed map[int]bool
 
 	// group is that of the last Begin. replays has those that have been opened, by group.
 	group   int
@@ -40,6 +42,7 @@ func (h *surveyedGPU) Passes() (survey.Passes, error) {
 	vendor := h.session.job.Vendor
 	c := &h.counters
 	c.groups = map[int][]surveyCounter{}
+	c.replayed = map[int]bool{}
 	c.lacking = map[string]report.Value{}
 	asked := map[eventtable.Name]string{}
 	var events []engine.Event
@@ -61,22 +64,38 @@ func (h *surveyedGPU) Passes() (survey.Passes, error) {
 	if events == nil {
 		return survey.Passes{}, failure
 	}
+	return c.divide(events, asked)
+}
+
+// divide puts the counters into groups of one pass each.
+func (c *surveyCounters) divide(events []engine.Event, asked map[eventtable.Name]string) (survey.Passes, error) {
+	var passes survey.Passes
+	addGroups := func(split engine.Split, byReplay bool) {
+		for _, group := range split.Groups {
+			for _, event := range group {
+				c.groups[passes.Groups] = append(c.groups[passes.Groups], surveyCounter{asked[event.Name], event})
+			}
+			c.replayed[passes.Groups] = byReplay
+			passes.Groups++
+		}
+	}
+	if engine.CheckKernelReplay(events[0]) == nil {
+		split, err := engine.SplitForKernelReplay(events)
+		if err != nil {
+			return survey.Passes{}, err
+		}
+		addGroups(split, true)
+		c.replayed[survey.AllGroups] = true
+		passes.Replayed = split.Passes
+		events = split.MultiPass
+	}
 	split, err := engine.PlanOfEvents(events...).Split("")
 	if err != nil {
 		return survey.Passes{}, err
 	}
-	for i, group := range split.Groups {
-		for _, event := range group {
-			c.groups[i] = append(c.groups[i], surveyCounter{asked[event.Name], event})
-		}
-	}
+	addGroups(split, false)
 	for _, event := range split.MultiPass {
 		c.lacking[asked[event.Name]] = report.Value{Value: component.Invalid(asked[event.Name] + " takes several passes")}
-	}
-	passes := survey.Passes{Groups: len(split.Groups)}
-	c.canReplay = engine.CheckKernelReplay(events[0]) == nil
-	if c.canReplay {
-		passes.Replayed = split.Passes
 	}
 	return passes, nil
 }
@@ -106,7 +125,7 @@ func (h *surveyedGPU) Begin(group int) error {
 	for _, counter := range c.groups[group] {
 		names = append(names, counter.event.Name)
 	}
-	if !c.canReplay {
+	if !c.replayed[group] {
 		return c.beginRegion(&h.gpu.plans, names)
 	}
 	if c.replays[group] == nil {
@@ -118,6 +137,9 @@ func (h *surveyedGPU) Begin(group int) error {
 			c.replays = map[int]*engine.KernelReplay{}
 		}
 		c.replays[group] = replay
+	}
+	if passes := c.replays[group].Passes(); passes > 1 && group != survey.AllGroups {
+		return fmt.Errorf("counters that should fit one pass take %d on this GPU", passes)
 	}
 	return c.replays[group].Begin(h.launch)
 }
@@ -137,13 +159,12 @@ func (c *surveyCounters) beginRegion(plans *planCache, names []eventtable.Name) 
 
 func (h *surveyedGPU) End() (all []survey.Counted, err error) {
 	c := &h.counters
-	if !c.canReplay {
+	if !c.replayed[c.group] {
 		return c.endRegion()
 	}
 	kernels, err := c.replays[c.group].End(h.launch)
 	for _, kernel := range kernels {
-		config, _ := kernel.Config() // zero if it has no record
-		counted := survey.Counted{Record: h.recordOf(kernel.Symbol, config, kernel.Time), Failure: kernel.Unpaired}
+		counted := survey.Counted{Time: kernel.Time, Failure: kernel.Unpaired}
 		if counted.Failure == "" {
 			counted.Values = c.byName(report.Values(kernel.Values()))
 		}

@@ -14,13 +14,15 @@ type launch struct {
 	// These are the name and the regions of the kernel, if it is counted by itself.
 	name               string
 	activity, counters *engine.Region
-	// use is the call, and replayed is what it launches if that is being replayed, or traced as a graph.
+	// use is the call, and replayed is what it launches if that is being replayed.
 	use      component.Use
 	replayed *kernel
 	// leftOut says that it is not counted, although the GPU's hardware counters are.
 	leftOut bool
 	// admitted says that the window has let it in.
 	admitted bool
+	// instantiated is nil unless the call instantiates a graph that is being prepared for replay. It ends that.
+	instantiated func()
 }
 
 // ByLaunch implements component.UseSink.
@@ -50,6 +52,10 @@ func (s *Session) before(t *thread, use component.Use) {
 	case component.BeginCapture:
 		s.beforeCapture(use)
 	case component.EndCapture:
+	case component.InstantiateGraph:
+		if s.job.ReplayKernels {
+			s.beforeInstantiation(t, use)
+		}
 	case component.StartProfiler, component.StopProfiler:
 		if s.window != nil {
 			s.window.setStarted(use.Kind == component.StartProfiler)
@@ -64,7 +70,7 @@ func (s *Session) before(t *thread, use component.Use) {
 				s.beforeWork(t, g, use)
 			}
 			if s.job.ReplayKernels && use.Kind == component.LaunchGraph && t.launch.replayed == nil {
-				t.beforeUncountedGraph(g)
+				t.beforeUncountedGraph(g, use)
 			}
 			s.holdOffReplay(t, g)
 		}
@@ -204,6 +210,9 @@ func (s *Session) After(use component.Use) {
 	if l.gpu != nil {
 		if l.replayed != nil {
 			s.recovering(func() { s.endReplay(l, use) })
+		}
+		if l.instantiated != nil {
+			s.recovering(l.instantiated)
 		}
 		s.recovering(func() { l.end(use.Failed) })
 		l.gpu.release()

@@ -62,7 +62,7 @@ func (s *Session) adviceOnWaits() string {
 	case s.ending.Load():
 		return "The program is ending with that kernel unfinished."
 	case s.job.ReplayKernels:
-		return "Each kernel runs alone, once for each pass, and each graph is waited for. So a kernel that waits " +
+		return "Each kernel runs alone, once for each pass. That is slow for a large graph, and a kernel that waits " +
 			"for a later one or for the host never ends. Ctrl-C ends the program. " +
 			"Leave the kernel out with --exclude-kernel, or all graphs with --exclude-kernel '[(]graphs[)]'."
 	case s.job.Survey != nil:

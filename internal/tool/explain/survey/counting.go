@@ -15,8 +15,8 @@ const (
 
 	// speculatedSizes is how many sizes of a kernel may be counted before their time is known.
 	speculatedSizes = 3
-	// A kernel that was counted within its first coldLaunches is counted again from its launch warmLaunch.
-	coldLaunches, warmLaunch = 2, 8
+	// A kernel that was counted within its first coldLaunches is replayed again if a recount shows that it has changed.
+	coldLaunches = 2
 	// A kernel below minCountedTime is mostly start and end, so its shares of peak say little.
 	minCountedTime = 5 * time.Microsecond
 	// After maxFailures, nothing more is counted.
@@ -82,8 +82,8 @@ func (s *Survey) shareForCounting(k *kernel) float64 {
 	if _, lacks := s.nextGroup(k); lacks {
 		return 1
 	}
-	hasSamples := k.family.sampled >= enoughSampled || s.noSamples != ""
-	if k.countedAt <= coldLaunches && k.launched >= warmLaunch && hasSamples {
+	recountDiffered := k.recountsLeft > 0 && k.recountsLeft < maxRecounts
+	if k.countedAt <= coldLaunches && recountDiffered {
 		return warmShare
 	}
 	return 0
@@ -156,11 +156,15 @@ func (s *Survey) costOf(k *kernel, group int) (cost time.Duration) {
 func (s *Survey) beginCounting(step Step) bool {
 	isFree := s.isIdle()
 	s.Budget.paying(func() { isFree = isFree && s.gpu.MakeWay(true) })
+	if !isFree && step.recounts {
+		step.kernel.recountsLeft = 0
+		return false
+	}
 	if !isFree {
 		step.kernel.NoCounters = "the GPUs never came to rest before it, so other work may have been waiting for it"
 		return false
 	}
-	if !s.counting && s.changedAt > 0 && s.weight-s.changedAt < shortWatch {
+	if !s.counting && !step.recounts && s.changedAt > 0 && s.weight-s.changedAt < shortWatch {
 		s.patience = min(max(4*s.patience, minPatience), maxPatience)
 	}
 	var err error
@@ -196,6 +200,7 @@ func (s *Survey) endCounting(step Step, failed bool) {
 	k.family.countedFirst = k.family.countedFirst || k.family.launches == 1
 	if err == nil && step.group == AllGroups {
 		k.groups = ^uint64(0)
+		k.recountsLeft = maxRecounts
 	} else if err == nil {
 		k.groups |= 1 << step.group
 	}

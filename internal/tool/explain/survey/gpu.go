@@ -9,7 +9,8 @@
 // So no wait begins unless a wait with a timeout has found the GPU idle. And a kernel is counted only if it has too
 // many blocks to wait for a partner, or has passed a probe: it ran to its end while its thread was held.
 //
-// A graph is never counted, since replaying one can change the program's results.
+// A graph is never counted. Only records could name its kernels, and those beside counters are of a second kind.
+// CUPTI 13.0 crashes in a process that keeps changing between the two.
 //
 // The package knows no vendor. It may import report and the layers below that.
 package survey
@@ -89,9 +90,10 @@ type Record struct {
 	InGraph bool
 }
 
-// Counted is one kernel of a launch that was counted. Its Time is that of the counters, or 0 if they give none.
+// Counted is one kernel of a launch that was counted. It has no record.
 type Counted struct {
-	Record
+	// Time is that of the counters, or 0 if they give none.
+	Time   time.Duration
 	Values map[string]report.Value
 	// Failure says why there are no values.
 	Failure string

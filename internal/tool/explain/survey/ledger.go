@@ -33,6 +33,8 @@ type ledger struct {
 	weight   time.Duration
 	// settled is the part of weight that is not waiting for records.
 	settled time.Duration
+	// lastNewAt is the weight at which the last new kernel came.
+	lastNewAt time.Duration
 }
 
 // family is one kernel at all its sizes.
@@ -61,6 +63,8 @@ type kernel struct {
 	groups uint64
 	// countedAt is launched at the time of its last counting.
 	countedAt int64
+	// recountsLeft is how many more launches may be tried for a recount. It is 0 if none is wanted.
+	recountsLeft int
 	// inGraph says that a graph has run it.
 	inGraph bool
 	// knownAtLastLaunch is how many kernels were known then.
@@ -98,6 +102,7 @@ func (l *ledger) kernelOf(key Key) *kernel {
 	if f == nil {
 		f = &family{forbidden: l.forbids(key.Symbol)}
 		l.families[key.Symbol] = f
+		l.lastNewAt = l.weight
 	}
 	if key.Symbol == rowname.OtherKernels {
 		f.forbidden = "the program has too many kernels"
@@ -158,9 +163,6 @@ func (l *ledger) addCounters(k *kernel, counted Counted) {
 		if v.Valid() || !k.Counters[name].Valid() {
 			k.Counters[name] = v
 		}
-	}
-	if k.longest == 0 {
-		k.Config = counted.Config
 	}
 	k.NoCounters = ""
 	k.family.counted = true

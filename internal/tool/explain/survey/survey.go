@@ -79,6 +79,8 @@ type Step struct {
 	// At most one of these is true. A graph is never counted.
 	probes, counts, unseen bool
 	group                  int
+	// recounts says that the count only improves on a replay.
+	recounts bool
 }
 
 // Exclusive reports whether other threads must be kept off the GPU until After.
@@ -123,6 +125,9 @@ func (s *Survey) Before(launch Launch) Step {
 	}
 	if group, chosen := s.chooseGroup(step, launch); chosen {
 		step.group = group
+		step.counts = s.beginCounting(step)
+	} else if s.wantsRecount(step, launch) {
+		step.recounts = true
 		step.counts = s.beginCounting(step)
 	}
 	if !step.counts {
@@ -178,6 +183,8 @@ func (s *Survey) After(step Step, failed bool) {
 		}
 	}
 	switch {
+	case step.counts && step.recounts:
+		s.endRecount(step.kernel, failed)
 	case step.counts:
 		s.endCounting(step, failed)
 	case failed:

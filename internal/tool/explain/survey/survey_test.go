@@ -164,7 +164,7 @@ func (g *simulatedGPU) Begin(group int) error {
 func (g *simulatedGPU) End() (all []Counted, err error) {
 	g.waitForWork()
 	for _, r := range g.launching {
-		counted := Counted{Record: Record{Key: r.Key, Time: r.time}, Values: map[string]report.Value{}}
+		counted := Counted{Time: r.time, Values: map[string]report.Value{}}
 		for group := range groups {
 			if g.group == AllGroups || g.group == group {
 				// The value says which launch was counted.
@@ -276,12 +276,38 @@ func TestEachPhaseIsCountedAndSampled(t *testing.T) {
 	}
 }
 
-func TestAWarmLaunchReplacesTheFirst(t *testing.T) {
+// launchesCounted returns the numbers of those that gave the first group, and the second.
+func launchesCounted(k *Kernel) []float64 {
+	return []float64{k.Counters["0"].Float64(), k.Counters["1"].Float64()}
+}
+
+func TestAWarmLaunchGivesTheFirstGroupWithNoReplay(t *testing.T) {
 	g := simulate(t)
 	g.launch(1000, kernelRun("k", large, ms))
-	assert.EqualValues(t, warmLaunch, g.finish()["k"].Counters["0"].Float64())
+	assert.Equal(t, []float64{warmLaunch, 2}, launchesCounted(g.finish()["k"]))
 	assert.Equal(t, 2, g.replayed["k"])
 	assert.Less(t, g.sampled["k"], 300, "sampling stops when there is enough")
+}
+
+func TestAKernelWhoseTimeHasChangedIsReplayedAgain(t *testing.T) {
+	g := simulate(t)
+	g.launch(2, kernelRun("k", large, 2*ms))
+	g.launch(100, kernelRun("k", large, ms))
+	k := g.finish()["k"]
+	assert.Equal(t, []float64{warmLaunch + 2, warmLaunch + 1}, launchesCounted(k))
+	assert.Equal(t, ms, k.CountedTime)
+}
+
+func TestRecountsOfOtherWorkAreDropped(t *testing.T) {
+	g := simulate(t)
+	g.launch(warmLaunch-1, kernelRun("k", large, ms))
+	for i := range 20 {
+		g.launch(1, kernelRun("k", large, time.Duration(2+i)*ms))
+	}
+	k := g.finish()["k"]
+	assert.Equal(t, []float64{warmLaunch + 1, warmLaunch + 1}, launchesCounted(k))
+	assert.Equal(t, 3+maxRecounts, g.replayed["k"])
+	assert.Empty(t, k.NoCounters)
 }
 
 func TestEachSizeThatMattersIsCounted(t *testing.T) {

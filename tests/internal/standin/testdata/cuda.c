@@ -13,7 +13,7 @@ static int physical[MAX_DEVICES], device_count = -1, launches[MAX_DEVICES];
 static struct CUctx_st primaries[MAX_DEVICES], created[16];
 static unsigned long long last_id;
 static size_t objects;
-void (*standin_replay)(CUcontext, const driver_event *, bool, int, const double *);
+void (*standin_replay)(CUcontext, const driver_event *, launch_origin, int, const double *);
 void (*standin_on_launch)(int, int, const double *);
 static __thread CUcontext stack[16];
 static __thread int depth;
@@ -438,7 +438,8 @@ typedef struct {
 
 struct CUgraph_st {
   int count;
-  launch launches[4000];
+  bool is_prepared;
+  launch launches[10000];
 };
 
 struct CUstream_st {
@@ -451,7 +452,7 @@ static const char *symbol_of(CUfunction kernel) {
   return kernel->name;
 }
 
-static void run(launch l, bool in_graph, int place_in_graph) {
+static void run(launch l, launch_origin origin, int place_in_graph) {
   if (getenv("STANDIN_SILENT")) return;
   const driver_event event = {KERNEL, HERE, .detail = place_in_graph, .blocks = l.blocks, .block_size = l.block_size,
                               .function = symbol_of(l.kernel)};
@@ -481,7 +482,7 @@ static void run(launch l, bool in_graph, int place_in_graph) {
       [NVLINK] = blocks,
       [TENSOR] = blocks,
   };
-  if (in_graph) added[FADD] = added[FFMA] = added[DFMA] = 0; // CUPTI does not patch these kernels
+  if (origin != BY_ITSELF) added[FADD] = added[FFMA] = added[DFMA] = 0; // CUPTI does not patch these kernels
   // A serialised kernel does not start before its partner in the same context has ended.
   bool is_held_up = awaits_partner == context && LINK.kernels_serialised;
   if (!strcmp(kernel->name, "meet") && !is_held_up) awaits_partner = awaits_partner ? NULL : context;
@@ -492,7 +493,7 @@ static void run(launch l, bool in_graph, int place_in_graph) {
   int instance = launches[context->device]++ % INSTANCES;
   for (int raw = 0; raw < RAW_COUNT; raw++) context->counted[raw][instance] += added[raw];
   if (standin_on_kernel) standin_on_kernel(context, last_module, symbol_of(kernel), warps);
-  if (standin_replay) standin_replay(context, &event, in_graph, instance, added);
+  if (standin_replay) standin_replay(context, &event, origin, instance, added);
   if (standin_on_launch) standin_on_launch(context->device, instance, added);
 }
 
@@ -512,7 +513,7 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned blocks, unsigned grid_y, uns
   if (stream && stream->capture)
     stream->capture->launches[stream->capture->count++] = l;
   else
-    run(l, false, 0);
+    run(l, BY_ITSELF, 0);
   return CUDA_SUCCESS;
 }
 
@@ -568,13 +569,15 @@ CUresult cuGraphInstantiateWithFlags(CUgraphExec *executable, CUgraph graph, uns
   NEEDS_CONTEXT_WITH({(uintptr_t)executable, (uintptr_t)graph});
   REQUIRE(flags == 0);
   *executable = memcpy(standin_new(sizeof *graph), graph, sizeof *graph);
+  ((CUgraph)*executable)->is_prepared = stack[depth - 1]->replaying;
   return CUDA_SUCCESS;
 }
 
 CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
   NEEDS_CONTEXT_WITH({(uintptr_t)executable});
   (void)stream;
-  for (int i = 0; i < ((CUgraph)executable)->count; i++) run(((CUgraph)executable)->launches[i], true, i);
+  CUgraph graph = (CUgraph)executable;
+  for (int i = 0; i < graph->count; i++) run(graph->launches[i], graph->is_prepared ? IN_PREPARED_GRAPH : IN_GRAPH, i);
   return CUDA_SUCCESS;
 }
 

@@ -1,4 +1,6 @@
 // The functions of the stand-in libcuda that look into a graph. cuda.c includes it. A node is a launch.
+//
+// STANDIN_HOST_NODES  a node of 7 blocks is said to be a host function, although it still runs the kernel
 
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {
   MAY_FAIL(0);
@@ -9,7 +11,8 @@ CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {
 
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) {
   REQUIRE(node);
-  *type = CU_GRAPH_NODE_TYPE_KERNEL;
+  bool is_host = getenv("STANDIN_HOST_NODES") && ((launch *)node)->blocks == 7;
+  *type = is_host ? CU_GRAPH_NODE_TYPE_HOST : CU_GRAPH_NODE_TYPE_KERNEL;
   return CUDA_SUCCESS;
 }
 

@@ -323,6 +323,7 @@ CUptiResult cuptiRangeProfilerStart(CUpti_RangeProfiler_Start_Params *p) {
   }
   REQUIRE(s->pushed == 0);
   MOVE(CONFIGURED, ENABLED);
+  o->context->replaying = o->replays;
   return CUPTI_SUCCESS;
 }
 
@@ -342,6 +343,7 @@ CUptiResult cuptiRangeProfilerPopRange(CUpti_RangeProfiler_PopRange_Params *p) {
 
 CUptiResult cuptiRangeProfilerStop(CUpti_RangeProfiler_Stop_Params *p) {
   ENTER_RANGE(Stop);
+  o->context->replaying = false;
   MOVE(ENABLED, CONFIGURED);
   return CUPTI_SUCCESS;
 }

@@ -109,8 +109,10 @@ typedef struct {
 
 // Comes before and after each traced call, with no lock held.
 extern void (*standin_on_call)(const char *function, bool exit, CUcontext context, const launched *last);
+// A graph is prepared if it was instantiated while replay was enabled.
+typedef enum { BY_ITSELF, IN_GRAPH, IN_PREPARED_GRAPH } launch_origin;
 // Comes for each kernel that runs, with what it adds to one instance of each unit.
-extern void (*standin_replay)(CUcontext, const driver_event *, bool in_graph, int instance,
+extern void (*standin_replay)(CUcontext, const driver_event *, launch_origin, int instance,
                               const double added[RAW_COUNT]);
 extern void (*standin_on_launch)(int device, int instance, const double added[RAW_COUNT]);
 

@@ -7,9 +7,11 @@
 //   quiet    a replay leaves no further records
 //   memset   the driver runs a kernel of its own before each, which has a range and no record
 //   twin     likewise, and that has the size of the program's
+//   swapped  each range changes places with the one before it
 //
-// An H100 gave no range for a graph that was launched while replay was enabled, and the launch had no effect. So the
-// stand-in aborts there. With STANDIN_NO_GRAPH_IN_SESSION it does so too if a session for replay is merely open.
+// On an H100, a graph's launch had no effect unless the graph was instantiated while replay was enabled, and the
+// Range Profiler API replayed it. So the stand-in aborts at any other. With STANDIN_NO_GRAPH_IN_SESSION it does so
+// too if a session for replay is merely open.
 
 static bool replay_is(const char *choice) { return !strcmp(getenv("STANDIN_REPLAY") ?: "", choice); }
 
@@ -28,6 +30,11 @@ static void add_auto_range(struct session *s, int instance, const double added[R
     return;
   }
   size_t place = s->pushed++;
+  if (replay_is("swapped") && place > 0) {
+    list[place] = list[place - 1];
+    snprintf(list[place].name, sizeof list->name, "%zu", place);
+    place--;
+  }
   list[place] = (range){0};
   range_add(&list[place], &made, &image->wanted);
   snprintf(list[place].name, sizeof list->name, "%zu", place);
@@ -35,12 +42,13 @@ static void add_auto_range(struct session *s, int instance, const double added[R
 }
 
 // The driver calls this for each kernel, with its lock held.
-static void replay_kernel(CUcontext context, const driver_event *kernel, bool in_graph, int instance,
+static void replay_kernel(CUcontext context, const driver_event *kernel, launch_origin origin, int instance,
                           const double added[RAW_COUNT]) {
   struct session *s = &sessions[context->device];
   if (!s->replays || s->stage == CLOSED || s->context_id != context->id) return;
-  REQUIRE(!in_graph || (s->stage != ENABLED && !getenv("STANDIN_NO_GRAPH_IN_SESSION")));
+  REQUIRE(origin != IN_GRAPH || (s->stage != ENABLED && !getenv("STANDIN_NO_GRAPH_IN_SESSION")));
   if (s->stage != ENABLED) return;
+  REQUIRE(origin == BY_ITSELF || !s->decodes_at_once);
   if (replay_is("memset"))
     add_auto_range(s, 0, (double[RAW_COUNT]){[BLOCKS] = 1, [WARPS] = 1, [DURATION] = 1, [INSTRUCTIONS] = 1});
   if (replay_is("twin")) add_auto_range(s, instance, added);
@@ -48,7 +56,7 @@ static void replay_kernel(CUcontext context, const driver_event *kernel, bool in
   for (int pass = 1; pass < s->config->passes && !replay_is("quiet") && LINK.tell; pass++) {
     TELL(COPY, .device = context->device, .context = context->id, .detail = 8, .bytes = 1 << 20);
     TELL(KERNEL, .device = context->device, .context = context->id, .blocks = 9, .block_size = 2,
-         .function = "restore");
+         .function = "tools_memcmp");
     LINK.tell(kernel);
   }
 }

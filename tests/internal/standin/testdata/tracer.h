@@ -333,6 +333,11 @@ Result API(ActivityEnable)(kind_type kind) {
           !enabled[kind]);
   if ((kind == (int)K_SERIAL || kind == (int)K_KERNEL) && (enabled[K_SERIAL] || enabled[K_KERNEL])) return INCOMPATIBLE;
   if (kind == (int)K_KERNEL && LINK.pc_samplings) return INCOMPATIBLE; // as CUPTI 13.0 does
+  // CUPTI 13.0 crashes a process that keeps changing between the two kinds of kernel record.
+  static bool was_concurrent, was_serial;
+  was_concurrent |= kind == (int)K_KERNEL;
+  was_serial |= kind == (int)K_SERIAL;
+  REQUIRE(!(was_concurrent && was_serial && getenv("STANDIN_ONE_KIND")));
   enabled[kind] = true;
   LINK.kernels_instrumented = enabled[K_KERNEL];
   return OK;
