@@ -221,7 +221,7 @@ rules:
     kind: fault
     title: Contended atomics
     when:
-      - {figure: atomics, at_least: [20, 2]}
+      - {figure: atomics, at_least: [20, 8]}
       - {figure: atomics_skew, at_least: [8, 4]}
       - {figure: busiest, at_most: [30, 50]}
     evidence: >-

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"sort"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -22,13 +21,9 @@ const (
 	fineStep       = 2000
 	// blockSamples is the number of samples that have one offset.
 	blockSamples = 512
+	// A short run gets blocks down to leastBlockSamples, so that its drift shows.
+	leastBlockSamples = 384
 )
-
-// knot is the offset at one time.
-type knot struct {
-	time   int64
-	offset float64
-}
 
 // findOffsets returns the offset in each block of the samples that has launches.
 // It also returns, for each event, by what part of the mean rate a rate would differ at other offsets
@@ -40,7 +35,10 @@ func (d *divider) findOffsets(batch samples, launches []Launch) (knots []knot, a
 	batch = batch.near(launches, int64(math.Abs(offset))+wideRange)
 	var disagreements []float64
 	recentMisfits := [2]float64{math.Inf(-1), math.Inf(-1)}
-	blocks := max(batch.len()/blockSamples, 1)
+	if batch.len() == 0 {
+		return nil, ambiguity
+	}
+	blocks := max(batch.len()/blockSamples, min(batch.len()/leastBlockSamples, lineKnots), 1)
 	for i := range blocks {
 		block := newBlock(batch.slice(batch.len()*i/blocks, batch.len()*(i+1)/blocks), launches, d.roles, offset)
 		if block == nil {
@@ -69,7 +67,7 @@ func (d *divider) findOffsets(batch samples, launches []Launch) (knots []knot, a
 		}
 	}
 	floats.Scale(1/float64(max(len(knots), 1)), ambiguity)
-	return knots, ambiguity
+	return straighten(knots, batch.extent()), ambiguity
 }
 
 // near returns a copy of the samples that are timed, and less than a margin away from one of some sorted launches.
@@ -111,21 +109,6 @@ func (s *samples) shift(knots []knot, previous float64, joined bool) float64 {
 		reached = span.end
 	}
 	return offset
-}
-
-// interpolate returns the offset at a time, or the fallback if there is no knot.
-func interpolate(knots []knot, time int64, fallback float64) float64 {
-	i := sort.Search(len(knots), func(i int) bool { return knots[i].time > time })
-	switch {
-	case len(knots) == 0:
-		return fallback
-	case i == 0:
-		return knots[0].offset
-	case i == len(knots):
-		return knots[i-1].offset
-	}
-	before, after := knots[i-1], knots[i]
-	return before.offset + (after.offset-before.offset)*elapsed(before.time, time)/elapsed(before.time, after.time)
 }
 
 // search looks for a better offset than that of a trial, within some reach. It also returns, for each event of

@@ -2,7 +2,7 @@
 //
 // Samples wait for the records of their launches, and are then divided in batches of some seconds (batch.go):
 //
-//  1. align.go finds the offset between the clocks of the samples and of the launches.
+//  1. align.go finds the offset between the clocks of the samples and of the launches, and knots.go smooths it.
 //  2. pace.go turns the time of launches that overlap into work.
 //  3. classes.go sorts the launches into classes that are likely to count alike.
 //  4. design.go cuts the launches at the ends of the samples, which gives the matrix of a regression.

@@ -1,6 +1,7 @@
 package fit
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
@@ -93,14 +94,29 @@ func newPrior(d *design, scales scales, rates []float64) *prior {
 			end++
 		}
 		highest := slices.Max(rates[first:end])
+		typical := typicalRate(d.classes[first:end], rates[first:end])
 		p.families = append(p.families, family{first, end, max(scales.peak, highest)})
 		for column := first; column < end; column++ {
-			p.set(column, d.classes[column].seed, scales.usual, classSpread*(highest+rateFloor*scales.usual))
+			p.set(column, d.classes[column].seed, scales.usual, classSpread*(typical+rateFloor*scales.usual))
 			p.setRefinements(&d.classes[column], rates[column]+refinementFloor*scales.usual)
 		}
 		first = end
 	}
 	return p
+}
+
+// typicalRate is the root mean square of the rates of a kernel's classes, over their time. The rate of a short class
+// is uncertain, and would widen its own prior if it weighed more.
+func typicalRate(classes []class, rates []float64) float64 {
+	var time, squares float64
+	for i, class := range classes {
+		time += class.lengths.sum
+		squares += class.lengths.sum * square(rates[i])
+	}
+	if time == 0 {
+		return slices.Max(rates)
+	}
+	return math.Sqrt(squares / time)
 }
 
 func (p *prior) set(column int, seed uint64, mean, deviation float64) {

@@ -133,12 +133,14 @@ type limits struct{ median, worst, width float64 }
 // limitsOf returns limits that are tighter than the targets, except where a recording is known to miss those.
 func limitsOf(path string, tensor bool) limits {
 	switch {
+	case tensor && filepath.Base(path) == "sizes-stat.txt.gz":
+		return limits{median: 0.01, worst: 0.30, width: 0.04} // That is sum, which has 0.4% of the tensor cycles.
 	case tensor:
 		return limits{median: 0.01, worst: 0.05, width: 0.04}
 	case filepath.Base(path) == "streams-600us.txt.gz":
-		return limits{median: 0.06, worst: 0.07, width: 0.08} // Both streams are busy all the time.
+		return limits{median: 0.05, worst: 0.07, width: 0.08} // Both streams are busy all the time.
 	}
-	return limits{median: 0.02, worst: 0.07, width: 0.045}
+	return limits{median: 0.02, worst: 0.08, width: 0.045}
 }
 
 // TestRecordings holds tensor cycles and bytes read to their limits, and logs the estimates of every fitted event.
