@@ -1,6 +1,7 @@
 package cupti
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -16,7 +17,7 @@ import (
 
 // graphFunctions matches the driver's functions that make, update or destroy a graph that can be launched.
 // A change of one node is nearly always of its arguments, so the names still serve to choose launches.
-var graphFunctions = regexp.MustCompile(`^cuGraph(Instantiate|Exec(Update|Destroy))`)
+var graphFunctions = regexp.MustCompile(`^cuGraph(Instantiate|Exec(Update|Destroy)|NodeSetEnabled)`)
 
 // graphs has the contents of the graphs that can be launched, by handle. The driver shows those only before a graph is
 // instantiated, and the program may then destroy the original.
@@ -60,12 +61,17 @@ func noteGraphCall(driver *cuda.Driver, function string, call tracing.Callback) 
 	case strings.HasPrefix(function, "cuGraphExecDestroy"):
 		graphs.Delete(first)
 	case strings.HasPrefix(function, "cuGraphExecUpdate"):
-		// An update keeps the nodes and their types.
 		before := nvidia{}.Graph(first)
 		updated := inspectGraph(driver, cuda.Graph(call.Argument(1)))
-		updated.Replayable = before.Replayable
-		updated.NoReplay = before.NoReplay
+		updated.NoReplay = cmp.Or(before.NoReplay, updated.NoReplay)
+		updated.Replayable = before.Replayable && updated.NoReplay == ""
 		graphs.Store(first, updated)
+	case strings.HasPrefix(function, "cuGraphNodeSetEnabled"):
+		// A replay gives a record of a node that is disabled, and no range, so the two could not be paired.
+		changed := nvidia{}.Graph(first)
+		changed.NoReplay = "the program disables or enables its nodes"
+		changed.Replayable = false
+		graphs.Store(first, changed)
 	}
 }
 
@@ -97,6 +103,9 @@ func (g *graphInspection) addGraph(graph cuda.Graph) {
 		return
 	}
 	g.Nodes += len(nodes)
+	if isPlain, _ := g.driver.GraphEdgesArePlain(graph); !isPlain { // false on failure
+		g.NoReplay = "a kernel in it may start before the previous one has ended"
+	}
 	for _, node := range nodes {
 		if err := g.addNode(node); err != nil {
 			g.Complete = false
@@ -116,6 +125,9 @@ func (g *graphInspection) addNode(node cuda.GraphNode) error {
 			return err
 		}
 		g.Symbols = append(g.Symbols, symbol)
+		if isPlain, _ := g.driver.GraphKernelIsPlain(node); !isPlain { // false on failure
+			g.NoReplay = "a kernel in it is launched in clusters or cooperatively"
+		}
 	case cuda.ChildGraphNode:
 		child, err := g.driver.GraphChildGraphNodeGetGraph(node)
 		if err != nil {

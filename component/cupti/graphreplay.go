@@ -11,15 +11,15 @@ import (
 	"github.com/gopapi/gopapi/native/cuda"
 )
 
-// When CUPTI fails to replay a graph, the launch has no effect and nothing reports that. So a graph is replayed only
-// in the way that has worked on an H100:
+// When CUPTI fails to replay a graph, the launch has no effect or ends in an illegal instruction. So a graph is
+// replayed only in the way that has worked on an H100:
 //
 //   - It was instantiated while profiling was enabled. A later session can then replay it, or leave it alone.
 //   - The Range Profiler API replays it. The Profiler API stops at a node that copies.
-//   - It has only the types of node that the GPU suite tries.
+//   - It has only the kinds of node, launch and edge that the GPU suite tries. graphcontents.go checks that.
 
-// firstToReplayGraphs is the API version of CUPTI 12.9, the oldest that has been tried.
-const firstToReplayGraphs = 27
+// firstToReplayGraphs is the API version of CUPTI 13.0. The Range Profiler API of 12.9 gave no ranges for a graph.
+const firstToReplayGraphs = 130000
 
 // instantiating has a backend.Graph for each original that is between PrepareGraph and its finish.
 var instantiating sync.Map
@@ -29,7 +29,7 @@ func canReplayGraphs(d *device.Device) error {
 	version, _ := d.CUPTI.GetVersion() // 0 on failure
 	switch {
 	case version < firstToReplayGraphs || !d.CUPTI.HasRangeProfiler():
-		return errors.New("replaying one needs CUPTI 12.9 or later")
+		return errors.New("replaying one needs CUPTI 13.0 or later")
 	case nvlib.ForcedInterface() == "profiler":
 		return fmt.Errorf("%s asks for an interface that cannot replay one", nvlib.InterfaceVariable)
 	default:

@@ -129,7 +129,7 @@ func (r *kernelReplayer) Begin() error {
 	})
 }
 
-func (r *kernelReplayer) End(wasGraph bool) (ranges []backend.KernelRange, full bool, err error) {
+func (r *kernelReplayer) End() (ranges []backend.KernelRange, full bool, err error) {
 	err = r.device.Within(r.context, func() (err error) {
 		waitErr := r.device.Driver.CtxSynchronize()
 		full, err = r.api.endReplay()
@@ -148,7 +148,7 @@ func (r *kernelReplayer) End(wasGraph bool) (ranges []backend.KernelRange, full 
 	}
 	r.ranges = r.ranges[:0]
 	for index := r.used; index < decoded; index++ {
-		if err := r.addRange(index, wasGraph); err != nil {
+		if err := r.addRange(index); err != nil {
 			return nil, false, r.device.ReadError(err)
 		}
 	}
@@ -158,14 +158,11 @@ func (r *kernelReplayer) End(wasGraph bool) (ranges []backend.KernelRange, full 
 	return r.ranges, full || decoded == r.rangesPerPass, nil
 }
 
-func (r *kernelReplayer) addRange(index int, inGraph bool) error {
+func (r *kernelReplayer) addRange(index int) error {
 	if err := r.evaluation.Sums(r.counterDataImage, index, r.results); err != nil {
 		return err
 	}
 	interval := &perfworks.RangeInterval{Image: r.counterDataImage, Index: index}
-	if inGraph {
-		interval.Graphs = perfworks.GraphRan
-	}
 	controls := r.results[len(r.results)-len(replayControls):]
 	r.ranges = append(r.ranges, backend.KernelRange{
 		Interval:    interval,

@@ -39,7 +39,7 @@ type KernelReplayer interface {
 	Begin() error
 	// End returns a range for each kernel, in the order in which they ran. They are valid until the next Open or
 	// Release. Full says that there was no more room, so that later kernels may have none. A failure is an ErrLost.
-	End(wasGraph bool) (ranges []KernelRange, full bool, err error)
+	End() (ranges []KernelRange, full bool, err error)
 	// NewAccumulator returns an empty one for the intervals of the ranges. The replayer has been opened.
 	NewAccumulator() Accumulator
 	// Release frees the hardware, from any state. Accumulators stay good.

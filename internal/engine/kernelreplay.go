@@ -189,7 +189,7 @@ func (r *KernelReplay) End(launch component.Use) ([]ReplayedKernel, error) {
 	if isGraph && !r.graph.Replayable {
 		return r.endTracedGraph(launch.Failed)
 	}
-	ranges, full, err := r.replayer.End(isGraph)
+	ranges, full, err := r.replayer.End()
 	if err != nil {
 		_ = r.Release() // the first failure is the one to report
 		return nil, err

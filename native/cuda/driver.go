@@ -77,12 +77,14 @@ type functions struct {
 	GraphExecDestroy   ffi.Func `c:"cuGraphExecDestroy"`
 
 	// These look into a graph.
-	GraphGetNodes            ffi.Func `c:"cuGraphGetNodes,optional"`
-	GraphNodeGetType         ffi.Func `c:"cuGraphNodeGetType,optional"`
-	GraphGetChild            ffi.Func `c:"cuGraphChildGraphNodeGetGraph,optional"`
-	GraphKernelNodeGetParams ffi.Func `c:"cuGraphKernelNodeGetParams_v2,optional"`
-	FuncGetName              ffi.Func `c:"cuFuncGetName,optional"`
-	KernelGetName            ffi.Func `c:"cuKernelGetName,optional"`
+	GraphGetNodes               ffi.Func `c:"cuGraphGetNodes,optional"`
+	GraphNodeGetType            ffi.Func `c:"cuGraphNodeGetType,optional"`
+	GraphGetChild               ffi.Func `c:"cuGraphChildGraphNodeGetGraph,optional"`
+	GraphKernelNodeGetParams    ffi.Func `c:"cuGraphKernelNodeGetParams_v2,optional"`
+	GraphKernelNodeGetAttribute ffi.Func `c:"cuGraphKernelNodeGetAttribute,optional"`
+	GraphGetEdges               ffi.Func `c:"cuGraphGetEdges_v2,optional"`
+	FuncGetName                 ffi.Func `c:"cuFuncGetName,optional"`
+	KernelGetName               ffi.Func `c:"cuKernelGetName,optional"`
 
 	DeviceGetBoardUUID ffi.Func `c:"cuDeviceGetUuid,optional"`
 	StreamGetGreenCtx  ffi.Func `c:"cuStreamGetGreenCtx,optional"`

@@ -2,6 +2,7 @@ package cuda
 
 import (
 	"errors"
+	"slices"
 	"structs"
 	"unsafe"
 
@@ -102,4 +103,48 @@ func (d *Driver) GraphKernelSymbol(node GraphNode) (string, error) {
 		return "", err
 	}
 	return ffi.GoString(name), nil
+}
+
+// The attributes of a kernel's launch.
+const (
+	cooperativeAttribute = 2
+	clusterAttribute     = 4
+)
+
+// attributeValue is a CUkernelNodeAttrValue, a union. It begins with a flag, or with the three sizes of a cluster.
+type attributeValue struct {
+	_     [0]uint64
+	words [16]uint32
+}
+
+// GraphKernelIsPlain reports whether a KernelNode is launched neither in clusters of blocks nor cooperatively.
+func (d *Driver) GraphKernelIsPlain(node GraphNode) (bool, error) {
+	f := &d.fn.GraphKernelNodeGetAttribute
+	if err := requirePresent(f); err != nil {
+		return false, err
+	}
+	var cooperative, cluster attributeValue
+	err := errors.Join(
+		f.Call(uintptr(node), cooperativeAttribute, uintptr(unsafe.Pointer(&cooperative))),
+		f.Call(uintptr(node), clusterAttribute, uintptr(unsafe.Pointer(&cluster))))
+	return err == nil && cooperative.words[0] == 0 && slices.Max(cluster.words[:3]) <= 1, err
+}
+
+// edgeData is a CUgraphEdgeData. It is 0 for an edge whose second node waits for the end of the first.
+type edgeData uint64
+
+// GraphEdgesArePlain reports whether each node of a graph waits for the very end of those that it depends on.
+func (d *Driver) GraphEdgesArePlain(graph Graph) (bool, error) {
+	f := &d.fn.GraphGetEdges
+	if err := requirePresent(f); err != nil {
+		return false, err
+	}
+	count, err := f.Get(uintptr(graph), 0, 0, 0)
+	if err != nil || count == 0 {
+		return err == nil, err
+	}
+	from, to, data := make([]GraphNode, count), make([]GraphNode, count), make([]edgeData, count)
+	err = f.Call(uintptr(graph), uintptr(unsafe.Pointer(&from[0])), uintptr(unsafe.Pointer(&to[0])),
+		uintptr(unsafe.Pointer(&data[0])), uintptr(unsafe.Pointer(&count)))
+	return err == nil && slices.Max(data) == 0, err
 }

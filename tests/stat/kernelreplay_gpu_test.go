@@ -48,46 +48,40 @@ func TestKernelReplayOfGraphsOfEachShape(t *testing.T) {
 	const signature = "(int*, int)"
 	program := cudaProgram(t, "graphs")
 	sums := e2e.Execute(t, nil, program, "2").Succeeded(t)
-	for name, variables := range map[string][]string{"newest": nil, "12.9": {"PAPI_CUDA_ROOT=" + e2e.InBundle(t, "cuda-12.9")}} {
-		t.Run(name, func(t *testing.T) {
-			run := e2e.Stat(t, variables, events, program, "2")
-			assert.Equal(t, sums, run.Succeeded(t))
-			t.Log(e2e.Report(t, run.File))
-			assert.Len(t, run.Runs[0].Regions, 7)
-			for kernel, want := range map[string][2]int{
-				"two": {6, 2}, "three": {3, 3}, "five": {4, 5}, "seven": {4, 7}, "eleven": {2, 11}, "thirteen": {5, 13},
-			} {
-				calls, blocksOfOne := want[0], want[1]
-				assert.EqualValues(t, calls, callsOf(run)[kernel+signature], kernel)
-				assert.Equal(t, []int{calls * blocksOfOne}, run.Counts(t, blocks, kernel+signature), kernel)
-			}
-			assert.EqualValues(t, 1, callsOf(run)["seventeen"+signature])
-			assert.Contains(t, run.Value(t, "seventeen"+signature, blocks).Reason(), "not replayed")
-		})
+	run := e2e.Stat(t, nil, events, program, "2")
+	assert.Equal(t, sums, run.Succeeded(t))
+	t.Log(e2e.Report(t, run.File))
+	assert.Len(t, run.Runs[0].Regions, 7)
+	for kernel, want := range map[string][2]int{
+		"two": {6, 2}, "three": {3, 3}, "five": {4, 5}, "seven": {4, 7}, "eleven": {2, 11}, "thirteen": {4, 13},
+	} {
+		calls, blocksOfOne := want[0], want[1]
+		assert.EqualValues(t, calls, callsOf(run)[kernel+signature], kernel)
+		assert.Equal(t, []int{calls * blocksOfOne}, run.Counts(t, blocks, kernel+signature), kernel)
 	}
+	assert.EqualValues(t, 5, callsOf(run)["seventeen"+signature])
+	assert.Contains(t, run.Value(t, "seventeen"+signature, blocks).Reason(), "not replayed")
+
+	older := e2e.Stat(t, []string{"PAPI_CUDA_ROOT=" + e2e.InBundle(t, "cuda-12.9")}, events, program, "2")
+	assert.Equal(t, sums, older.Succeeded(t))
+	assert.Equal(t, callsOf(run), callsOf(older))
+	assert.Equal(t, []int{2 * 11}, older.Counts(t, blocks, "eleven"+signature))
+	assert.Contains(t, older.Value(t, "two"+signature, blocks).Reason(), "CUPTI 13.0 or later")
+
 	// These are the two graphs of the second round, and the kernel between them.
 	window := e2e.Stat(t, nil, events+" --launch-skip 3 --launch-count 3", program, "2")
 	assert.Equal(t, sums, window.Succeeded(t))
 	assert.Equal(t, []int{2*2 + 3 + 11 + 2*5 + 2*7}, window.Counts(t, blocks, ""))
 }
 
-func TestKernelReplayOfATransformersGraph(t *testing.T) {
-	const tensorCycles = "cuda:::sm__pipe_tensor_cycles_active"
-	script := []string{e2e.Python(t), e2e.Source(t, "tests/testdata/transformer.py")}
-	flags := "--in-range train -e " + tensorCycles + ".sum"
-	eager := e2e.Stat(t, nil, "--by kernel "+flags, append(script, "eager", "1")...)
-	graph := e2e.Stat(t, nil, "--replay-kernels "+flags, append(script, "graph", "1")...)
-	graph.Succeeded(t)
-	t.Log(e2e.Report(t, graph.File))
-	products := 0
-	for kernel := range callsOf(eager) {
-		if strings.HasPrefix(kernel, "nvjet") {
-			assert.Equal(t, eager.Counts(t, tensorCycles, kernel), graph.Counts(t, tensorCycles, kernel), kernel)
-			products++
-		}
-	}
-	assert.Positive(t, products)
-	assert.InEpsilon(t, eager.Counts(t, tensorCycles, "")[0], graph.Counts(t, tensorCycles, "")[0], 1e-3)
+// Replaying this graph ends in an illegal instruction.
+func TestKernelReplayOnlyTracesATransformersGraph(t *testing.T) {
+	run := e2e.Stat(t, nil, "--replay-kernels --in-range train -e "+metric.Blocks,
+		e2e.Python(t), e2e.Source(t, "tests/testdata/transformer.py"), "graph", "1")
+	run.Succeeded(t)
+	assert.Greater(t, run.Counts(t, "gpu:::kernels", "")[0], 250)
+	assert.Contains(t, run.Value(t, "", blocks).Reason(), "not replayed")
+	t.Log(run.Value(t, "", blocks).Reason())
 }
 
 func TestKernelReplayAgreesWithNsightCompute(t *testing.T) {
@@ -103,7 +97,12 @@ func TestKernelReplayAgreesWithNsightCompute(t *testing.T) {
 		}
 		require.Len(t, theirs(duration), int(region.Calls), kernel)
 		wanted := map[string]float64{"cuda:::smsp__inst_executed": floats.Sum(theirs(metric.Instructions))}
-		if stat.Mean(theirs(duration), nil) >= 10_000 { // A shorter kernel varies by more than 5% from run to run.
+		// A kernel under 10 µs varies by more than 5% from run to run. One that writes next to nothing, as dot does, takes
+		// up to 5 µs more than under Nsight Compute, since it must write back what CUPTI's restoring has left in L2.
+		if strings.HasPrefix(kernel, "dot") {
+			surplus := run.Value(t, kernel, "gpu:::kernel_time").Float64() - floats.Sum(theirs(duration))
+			assert.InDelta(t, 3000, surplus/float64(region.Calls), 4000, "nanoseconds")
+		} else if stat.Mean(theirs(duration), nil) >= 10_000 {
 			wanted["gpu:::kernel_time"] = floats.Sum(theirs(duration))
 			wanted[metric.ThroughputBase] = stat.Mean(theirs(metric.Throughput), theirs(duration))
 		}

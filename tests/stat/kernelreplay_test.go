@@ -26,6 +26,9 @@ func callsOf(run e2e.StatRun) map[string]int64 {
 	return calls
 }
 
+// cupti13 makes the stand-in a release that replays graphs.
+const cupti13 = "STANDIN_CUPTI_VERSION=130001"
+
 func TestKernelReplayCountsAllPassesInOneRun(t *testing.T) {
 	run := statOfSteps(t, replayOfTwoPasses+",launch__block_size", "say=ran gpu=0 axpy=100 copy=64 daxpy=30 axpy=5")
 	assert.Equal(t, "ran\n", run.Succeeded(t))
@@ -39,14 +42,14 @@ func TestKernelReplayCountsAllPassesInOneRun(t *testing.T) {
 }
 
 func TestKernelReplayCountsEachKernelOfAGraph(t *testing.T) {
-	run := statOfSteps(t, replayOfTwoPasses+",launch__block_size", "gpu=0 graph=3 axpy=10 daxpy=10 axpy=7 done")
+	run := statOfSteps(t, replayOfTwoPasses+",launch__block_size", "gpu=0 graph=3 axpy=10 daxpy=10 axpy=7 done", cupti13)
 	run.Succeeded(t)
 	assert.Equal(t, map[string]int64{"axpy": 6, "daxpy": 3}, callsOf(run))
 	assert.Equal(t, []int{6, 3, 9}, run.Counts(t, "gpu:::kernels", "axpy", "daxpy", ""))
 	assert.Equal(t, []int{3 * 8 * 17, 3 * 8 * 10}, run.Counts(t, "gpu:::warps", "axpy", "daxpy"))
 	assert.Equal(t, []int{threadsPerBlock}, run.Counts(t, "cuda:::launch__block_size", "axpy"))
 	assert.Positive(t, run.Counts(t, "gpu:::kernel_time", "daxpy")[0])
-	assert.Contains(t, run.Value(t, "axpy", metric.Flops32).Reason(), "miss the kernels of graphs")
+	assert.Equal(t, []int{3 * 17 * threadsPerBlock * 2}, run.Counts(t, metric.Flops32, "axpy"))
 }
 
 func TestWhatCannotBeReplayedIsRefusedBeforeTheCommandRuns(t *testing.T) {

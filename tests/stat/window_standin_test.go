@@ -147,7 +147,7 @@ func TestLocalMemoryIsRefusedOnNVIDIA(t *testing.T) {
 func TestKernelsAreReplayedOnlyInTheWindow(t *testing.T) {
 	const events = "launch__grid_size," + metric.Blocks
 	run := statOfSteps(t, "--replay-kernels --by-size --launch-skip 1 --launch-count 2 -e "+events,
-		"gpu=0 axpy=1 axpy=2 graph=2 axpy=4 daxpy=8 done axpy=16")
+		"gpu=0 axpy=1 axpy=2 graph=2 axpy=4 daxpy=8 done axpy=16", cupti13)
 	assert.Len(t, run.Runs[0].Regions, 3)
 	assert.Equal(t, []int{2 + 4 + 8}, run.Counts(t, blocks, ""))
 	assert.Equal(t, []int{2, 8},

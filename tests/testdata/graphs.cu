@@ -63,7 +63,7 @@ cudaGraph_t branches() {
   });
 }
 
-// This launches a graph that is built node by node: as it is, with another argument, and with its last node disabled.
+// This launches a graph that is built node by node: as it is, and with another argument.
 void launchWithChanges() {
   cudaGraph_t graph, child = capture([] { thirteen<<<13, kBlock, 0, stream>>>(sums + 5, 1); });
   cudaGraphCreate(&graph, 0);
@@ -80,15 +80,37 @@ void launchWithChanges() {
   by = 100;
   cudaGraphExecKernelNodeSetParams(executable, last, &kernel);
   cudaGraphLaunch(executable, stream);
-  cudaGraphNodeSetEnabled(executable, last, 0);
-  cudaGraphLaunch(executable, stream);
 }
 
-// gopapi does not replay a graph that calls the host.
-cudaGraph_t withHostFunction() {
-  return capture([] {
-    seventeen<<<17, kBlock, 0, stream>>>(sums + 6, 1);
+// Two rows of blocks allow for a cluster.
+void launchSeventeenWith(cudaLaunchAttribute attribute) {
+  cudaLaunchConfig_t config = {dim3(17, 2), dim3(kBlock), 0, stream, &attribute, 1};
+  cudaLaunchKernelEx(&config, seventeen, sums + 6, 1);
+}
+
+// gopapi replays none of these graphs. They launch the kernel seventeen five times in all.
+void launchTheUnreplayable() {
+  auto plain = [] { seventeen<<<17, kBlock, 0, stream>>>(sums + 6, 1); };
+  auto run = [](auto work) { cudaGraphLaunch(instantiate(capture(work)), stream); };
+  run([&] {
+    plain();
     cudaLaunchHostFunc(stream, [](void *) {}, nullptr);
+  });
+  run([] {
+    cudaLaunchAttribute cluster = {cudaLaunchAttributeClusterDimension};
+    cluster.val.clusterDim = {1, 2, 1};
+    launchSeventeenWith(cluster);
+  });
+  run([] {
+    cudaLaunchAttribute cooperative = {cudaLaunchAttributeCooperative};
+    cooperative.val.cooperative = 1;
+    launchSeventeenWith(cooperative);
+  });
+  run([&] {
+    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    early.val.programmaticStreamSerializationAllowed = 1;
+    plain();
+    launchSeventeenWith(early);
   });
 }
 
@@ -105,7 +127,7 @@ int main(int argc, char **argv) {
     cudaGraphLaunch(branched, stream);
   }
   launchWithChanges();
-  cudaGraphLaunch(instantiate(withHostFunction()), stream);
+  launchTheUnreplayable();
   cudaGraphExecUpdateResultInfo updated;
   cudaGraphExecUpdate(chained, chain(1000), &updated);
   cudaGraphLaunch(chained, stream);

@@ -482,7 +482,8 @@ static void run(launch l, launch_origin origin, int place_in_graph) {
       [NVLINK] = blocks,
       [TENSOR] = blocks,
   };
-  if (origin != BY_ITSELF) added[FADD] = added[FFMA] = added[DFMA] = 0; // CUPTI does not patch these kernels
+  // CUPTI does not patch the kernels of a graph, unless it replays them.
+  if (origin != BY_ITSELF && !stack[depth - 1]->replaying) added[FADD] = added[FFMA] = added[DFMA] = 0;
   // A serialised kernel does not start before its partner in the same context has ended.
   bool is_held_up = awaits_partner == context && LINK.kernels_serialised;
   if (!strcmp(kernel->name, "meet") && !is_held_up) awaits_partner = awaits_partner ? NULL : context;

@@ -1,6 +1,12 @@
 // The functions of the stand-in libcuda that look into a graph. cuda.c includes it. A node is a launch.
 //
-// STANDIN_HOST_NODES  a node of 7 blocks is said to be a host function, although it still runs the kernel
+// STANDIN_NODES makes each node of 7 blocks seem special, although it runs as the others do. It is one of:
+//   host     the node is a host function
+//   cluster  it is launched in clusters
+//   early    an edge lets a node start early
+
+static bool nodes_are(const char *kind) { return !strcmp(getenv("STANDIN_NODES") ?: "", kind); }
+static bool node_is(CUgraphNode node, const char *kind) { return nodes_are(kind) && ((launch *)node)->blocks == 7; }
 
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {
   MAY_FAIL(0);
@@ -11,14 +17,30 @@ CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {
 
 CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType *type) {
   REQUIRE(node);
-  bool is_host = getenv("STANDIN_HOST_NODES") && ((launch *)node)->blocks == 7;
-  *type = is_host ? CU_GRAPH_NODE_TYPE_HOST : CU_GRAPH_NODE_TYPE_KERNEL;
+  *type = node_is(node, "host") ? CU_GRAPH_NODE_TYPE_HOST : CU_GRAPH_NODE_TYPE_KERNEL;
   return CUDA_SUCCESS;
 }
 
 CUresult cuGraphKernelNodeGetParams(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *p) {
   const launch *l = (launch *)node;
   *p = (CUDA_KERNEL_NODE_PARAMS){l->kernel, 1, l->blocks, 1, l->block_size / 2, 1, 2};
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphKernelNodeGetAttribute(CUgraphNode node, CUkernelNodeAttrID attribute, CUkernelNodeAttrValue *value) {
+  memset(value, 0, sizeof *value);
+  if (attribute == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION && node_is(node, "cluster")) value->clusterDim.x = 7;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGraphGetEdges_v2(CUgraph graph, CUgraphNode *from, CUgraphNode *to, CUgraphEdgeData *data, size_t *count) {
+  REQUIRE(!from || (to && data && *count == graph->count - 1));
+  *count = graph->count ? graph->count - 1 : 0;
+  for (size_t i = 0; from && i < *count; i++) {
+    from[i] = (CUgraphNode)&graph->launches[i];
+    to[i] = (CUgraphNode)&graph->launches[i + 1];
+    data[i] = (CUgraphEdgeData){.type = node_is(to[i], "early") ? CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC : 0};
+  }
   return CUDA_SUCCESS;
 }
 
