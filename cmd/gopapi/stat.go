@@ -75,7 +75,7 @@ The result goes to stderr, or to the file of -o. The exit status is the program'
 	flags.IntVar(&config.Repeat, "repeat", 1, "run the command `N` times, and keep each run")
 	flags.BoolVar(&config.Replay, "replay", false, "if the events need several passes, run the command once for each")
 	flags.BoolVar(&config.ReplayKernels, "replay-kernels", false,
-		"run each kernel once for each pass that the events need; also counts the kernels of graphs")
+		"run each kernel once for each pass that the events need, also inside graphs")
 	out.exactFlag(command)
 	command.RunE = func(_ *cobra.Command, args []string) (err error) {
 		if len(args) > 0 {

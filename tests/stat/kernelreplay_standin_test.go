@@ -118,7 +118,8 @@ func TestKernelReplayNamesAKernelThatHangs(t *testing.T) {
 
 func TestKernelReplayFollowsContextsGPUsAndThreads(t *testing.T) {
 	run := unlessHung(t, replayOfTwoPasses+" --repeat 2",
-		"gpu=0 axpy=1 own gpu=1 threads=4 times=50 axpy=2 done done reset gpu=0 axpy=4 release gpu=1 graph=1 daxpy=1 done", cupti13)
+		"gpu=0 axpy=1 own gpu=1 threads=4 times=50 axpy=2 done done reset gpu=0 axpy=4 release gpu=1 graph=1 daxpy=1 done",
+		cupti13)
 	assert.Equal(t, map[string]int64{"axpy": 202, "daxpy": 1}, callsOf(run))
 	assert.Equal(t, []int{8 * 405, 8}, run.Counts(t, "gpu:::warps", "axpy", "daxpy"))
 	require.Len(t, run.Runs, 2)

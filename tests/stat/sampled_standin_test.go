@@ -37,9 +37,10 @@ func TestLaunchesCostNoCallbackWhileTheyAreSampled(t *testing.T) {
 		require.NoError(t, err)
 		return after - before
 	}
-	// Each call has two. The beginning and the end of a capture are followed, and each boundary of a range makes a call.
-	assert.Equal(t, 100*2*2, callbacks(sampledByKernel))
-	assert.Equal(t, 100*2*4, callbacks(sampledByRange))
+	// Each call has two. The beginning and the end of a capture are followed, as is the instantiation.
+	// Each boundary of a range makes a call.
+	assert.Equal(t, 100*2*3, callbacks(sampledByKernel))
+	assert.Equal(t, 100*2*5, callbacks(sampledByRange))
 }
 
 func TestSamplingFollowsTheProgramToEachGPU(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// The clocks drift apart steadily, by 18 µs a second on one H100, and each block's offset is off by a microsecond or so.
+// The clocks drift apart steadily, by 18 µs a second on one H100, and each block's offset is off by about 1 µs.
 // So the offsets are put on a line where they allow that, and the line goes on to the ends of the samples.
 const (
 	// lineKnots is the number of knots that a line is drawn through.
