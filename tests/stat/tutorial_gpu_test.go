@@ -37,10 +37,7 @@ var tutorialSteps = []struct {
 func TestTheTutorial(t *testing.T) {
 	var commands []manual.Command
 	for _, block := range manual.Read(t, e2e.Source(t, "docs/tutorial.md")).Blocks {
-		// A block of stored output belongs to another program.
-		if !strings.HasPrefix(block.Options, "stored ") {
-			commands = append(commands, block.Commands()...)
-		}
+		commands = append(commands, block.Commands()...)
 	}
 	require.Len(t, commands, len(tutorialSteps))
 
