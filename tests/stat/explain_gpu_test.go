@@ -60,6 +60,16 @@ func TestExplainCountsAnOnlyLaunchOnRequest(t *testing.T) {
 	causes.Pairs[1].AssertNamed(t, kernels)
 }
 
+// Only the command is made to look like a rank. A launch that needed a second pass would get no counters.
+func TestExplainCountsARankOnePassAtATime(t *testing.T) {
+	kernels := explained(t, "env", "OMPI_COMM_WORLD_RANK=0", "OMPI_COMM_WORLD_SIZE=2",
+		cudaProgram(t, "causes"), "uncoalesced,conflicting")
+	for _, pair := range causes.Pairs[:2] {
+		pair.AssertNamed(t, kernels)
+		assert.Empty(t, causes.Find(t, kernels, pair.Slow).Gaps)
+	}
+}
+
 func TestExplainFindsTheLinesInAGraph(t *testing.T) {
 	kernels := explained(t, cudaProgram(t, "causes"), "uncoalesced,conflicting", "20", "graph")
 	for i, symptom := range []string{"memory_waits?", "shared_waits?"} {
