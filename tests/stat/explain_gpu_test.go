@@ -107,8 +107,9 @@ func TestExplainAgreesWithNsight(t *testing.T) {
 			continue
 		}
 		if want >= 1000 || strings.Contains(counter, ".pct") && want >= 5 {
-			assert.InEpsilon(t, want, causes.Find(t, kernels, name).Figures[counter].Float64(), 0.05, key)
-			t.Logf("%-12s %-75s ncu %.4g, ours %.4g", name, counter, want, causes.Find(t, kernels, name).Figures[counter].Float64())
+			got := causes.Find(t, kernels, name).Figures[counter].Float64()
+			assert.InEpsilon(t, want, got, 0.05, key)
+			t.Logf("%-12s %-75s ncu %.4g, ours %.4g", name, counter, want, got)
 			compared++
 		}
 	}
