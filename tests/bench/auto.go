@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"testing"
 	"time"
 
@@ -25,7 +24,7 @@ func inAutoScope() (names []string) {
 func expectSampled(counted papi.Value, want int) {
 	expect(counted.Float64(), want)
 	if way := counted.CountedBy(); way != "sampler" {
-		log.Fatalf("auto scope has counted by %q; another process may be using the GPU", way)
+		failf("auto scope has counted by %q; another process may be using the GPU", way)
 	}
 }
 

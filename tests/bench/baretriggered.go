@@ -1,7 +1,6 @@
 package main
 
 import (
-	"log"
 	"time"
 
 	"github.com/gopapi/gopapi/internal/tool/workload"
@@ -53,7 +52,7 @@ func (s *bareTriggered) decode() {
 	used, overflow, err := s.sampler.GetRecordBufferStatus()
 	check(err)
 	if overflow {
-		log.Fatal("the bare sampler's buffer has overflowed")
+		failf("the bare sampler's buffer has overflowed")
 	}
 	if used <= s.unacknowledged {
 		return
@@ -73,7 +72,7 @@ func (s *bareTriggered) decode() {
 func (s *bareTriggered) catchUp() {
 	for begun := time.Now(); s.taken < s.triggered; s.decode() {
 		if time.Since(begun) > 2*time.Second {
-			log.Fatalf("the bare sampler has given %d samples for %d triggers", s.taken, s.triggered)
+			failf("the bare sampler has given %d samples for %d triggers", s.taken, s.triggered)
 		}
 	}
 }

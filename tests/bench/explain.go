@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -19,28 +18,30 @@ const warmUpLaunches = 900
 
 // measureExplain prints the whole time of transformer.py under `gopapi explain`, alone, and under Nsight Compute.
 // That counts the same metrics for as many launches as explain has counted, and samples no program counters.
-func measureExplain(wanted *regexp.Regexp, rounds int) {
+func measureExplain(wanted *regexp.Regexp) {
 	p := programs{bundle: filepath.Dir(must(os.Executable())), scratch: must(os.MkdirTemp("", "gopapi-bench"))}
 	defer func() { check(os.RemoveAll(p.scratch)) }()
 	for _, mode := range []string{"Eager", "Graph"} {
-		job := "ExplainTransformer" + mode
-		if !wanted.MatchString(job) {
-			continue
+		if job := "ExplainTransformer" + mode; wanted.MatchString(job) {
+			measureJob(job, func() []result { return p.timeExplain(strings.ToLower(mode)) })
 		}
-		command := p.command("transformer.py", []string{strings.ToLower(mode), "20"})
-		ours, nsight, alone := result{by: "gopapi"}, result{by: "ncu"}, result{by: "uncounted"}
-		var counted int64
-		for range rounds {
-			alone.time(func() { execute(nil, command) })
-			ours.time(func() { counted = p.underExplain(command) })
-			nsight.time(func() { underNsight(command, counted) })
-		}
-		for _, party := range []*result{&ours, &nsight} {
-			party.addOwnTime(alone)
-			party.extra += fmt.Sprintf("\t%d counted-launches", counted)
-		}
-		printResults(job, []result{ours, nsight, alone})
 	}
+}
+
+// timeExplain runs each party once, since they differ by many seconds. The plain run comes second, when Python's files
+// are in the cache, so that a cold start cannot flatter the others.
+func (p programs) timeExplain(mode string) []result {
+	command := p.command("transformer.py", []string{mode, "20"})
+	ours, nsight, alone := result{by: "gopapi"}, result{by: "ncu"}, result{by: "uncounted"}
+	var counted int64
+	ours.time(func() { counted = p.underExplain(command) })
+	alone.time(func() { execute(nil, command) })
+	nsight.time(func() { underNsight(command, counted) })
+	for _, party := range []*result{&ours, &nsight} {
+		party.addOwnTime(alone)
+		party.extra += fmt.Sprintf("\t%d counted-launches", counted)
+	}
+	return []result{ours, nsight, alone}
 }
 
 // underExplain returns how many launches were counted. The kernel with the most time must have got a verdict.
@@ -50,7 +51,7 @@ func (p programs) underExplain(command []string) int64 {
 	printed := execute(nil, slices.Concat([]string{gopapi, "explain", "-o", file, "--"}, command))
 	found := must(report.ReadFile(file)).Explanation
 	if found.Counted == 0 || len(found.Kernels) == 0 || found.Kernels[0].Verdicts == nil {
-		log.Fatalf("%s was not explained: %+v\n%s", command, found, printed)
+		failf("%s was not explained: %+v\n%s", command, found, printed)
 	}
 	return found.Counted
 }
@@ -62,6 +63,6 @@ func underNsight(command []string, launches int64) {
 		"--launch-skip", fmt.Sprint(warmUpLaunches), "--launch-count", fmt.Sprint(launches),
 	}, command))
 	if profiled := strings.Count(printed, "dram__bytes.sum.per_second"); int64(profiled) != launches {
-		log.Fatalf("Nsight Compute has counted %d launches of %d:\n%s", profiled, launches, printed)
+		failf("Nsight Compute has counted %d launches of %d:\n%s", profiled, launches, printed)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -75,7 +74,7 @@ func measureLibpapi(prefix string, wanted *regexp.Regexp, results map[string][]r
 		exit, exited := errors.AsType[*exec.ExitError](err)
 		wrongCount := exited && exit.ExitCode() == 1 && program != "nvcc"
 		if err != nil && !wrongCount {
-			log.Fatalf("%s for the libpapi in %s: %v", program, prefix, err)
+			failf("%s for the libpapi in %s: %v", program, prefix, err)
 		}
 		return string(printed)
 	}

@@ -1,5 +1,6 @@
 // Command bench measures what gopapi's calls cost, beside the bare vendor calls and any
-// libpapi, and prints Go's benchmark format. A wrong count ends it with an error.
+// libpapi, and prints Go's benchmark format. A wrong count or any other failure ends its job,
+// and the command then ends with status 1.
 //
 // Each job gives one row for each party: gopapi, the bare calls, and the libraries that -libpapi
 // names. To make the bare calls, it imports the bindings in native beside papi.
@@ -59,7 +60,7 @@ func main() {
 	only := flag.String("run", "", "measure only the jobs that match this `regexp`")
 	child := flag.Bool(firstStartFlag, false, "time one first Start, as a child of the benchmark")
 	gopapi := flag.String("gopapi", "", "also measure watch --listen of this `command`, which takes minutes")
-	rounds := flag.Int("rounds", 2, "run each program of the Sampled and Explain jobs so many `times` under each party")
+	rounds := flag.Int("rounds", 2, "run each program of the Sampled and Window jobs so many `times` under each party")
 	verbose := flag.Bool("v", false, "list the kernels of the SampledError jobs")
 	var prefixes []string
 	const libpapiUsage = "also measure the libpapi installed in this `folder`; may be repeated. GPU jobs need nvcc"
@@ -70,25 +71,32 @@ func main() {
 	flag.Parse()
 	runtime.LockOSThread()
 	if *child {
-		openGPU()
-		timeFirstStart()
+		defer exitIfAnyFailed()
+		attempt("FirstStart", func() {
+			openGPU()
+			timeFirstStart()
+		})
 		return
 	}
 
-	wanted := must(regexp.Compile(*only))
+	wanted, err := regexp.Compile(*only)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer exitIfAnyFailed()
 	fmt.Printf("goos: %s\ngoarch: %s\n", runtime.GOOS, runtime.GOARCH)
 	if *gopapi != "" {
 		measureWatch(*gopapi, wanted)
 	}
 	if wanted.MatchString("ListNames") {
-		printResults("ListNames", listNames())
+		measureJob("ListNames", listNames)
 	}
 	if wanted.MatchString("CPURegion") {
-		printResults("CPURegion", cpuRegion())
+		measureJob("CPURegion", cpuRegion)
 	}
-	measureCPUClients(prefixes, wanted)
+	attempt("the CPU's clients", func() { measureCPUClients(prefixes, wanted) })
 	measureSampled(wanted, max(*rounds, 1), *verbose)
-	measureExplain(wanted, max(*rounds, 1))
+	measureExplain(wanted)
 	jobs := slices.DeleteFunc(gpuJobs, func(j job) bool { return !wanted.MatchString(j.name) })
 	if len(jobs) == 0 {
 		return
@@ -97,15 +105,17 @@ func main() {
 	// from the sampler.
 	early := map[string][]result{}
 	if wanted.MatchString("AutoFirstStart") {
-		early["AutoFirstStart"] = firstStarts(autoByDefault)
+		attempt("AutoFirstStart", func() { early["AutoFirstStart"] = firstStarts(autoByDefault) })
 	}
 	for _, prefix := range prefixes {
-		measureLibpapi(prefix, wanted, early)
+		attempt(prefix, func() { measureLibpapi(prefix, wanted, early) })
 	}
-	b := newBench()
-	for _, j := range jobs {
-		printResults(j.name, append(j.measure(b), early[j.name]...))
-	}
+	attempt("the GPU's jobs", func() {
+		b := newBench()
+		for _, j := range jobs {
+			measureJob(j.name, func() []result { return append(j.measure(b), early[j.name]...) })
+		}
+	})
 }
 
 // bench is what the GPU jobs share. They run one after another, on the main thread, where the context is current.
@@ -138,22 +148,5 @@ func newBench() bench {
 		chip:  cuda.Devices[0].Chip,
 		cupti: must(cupti.Load(cuda.Libraries[1].Path)),
 		host:  must(nvperf.Load(cuda.Libraries[2].Path)),
-	}
-}
-
-func check(err error) {
-	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
-
-func expect(counted float64, want int) {
-	if counted != float64(want) {
-		log.Fatalf("wrong count: %v in place of %d", counted, want)
 	}
 }

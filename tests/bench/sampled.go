@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -49,15 +48,15 @@ func measureSampled(wanted *regexp.Regexp, rounds int, verbose bool) {
 	defer func() { check(os.RemoveAll(p.scratch)) }()
 	for _, run := range slowdownRuns {
 		if slices.ContainsFunc(run.jobs, wanted.MatchString) {
-			p.measureSlowdown(run, rounds)
+			attempt(run.jobs[0], func() { p.measureSlowdown(run, rounds) })
 		}
 	}
 	if wanted.MatchString("Window") {
-		p.measureWindows(rounds)
+		attempt("Window", func() { p.measureWindows(rounds) })
 	}
 	for _, workload := range accuracy.Workloads {
 		if job := "SampledError" + workload.Name; wanted.MatchString(job) {
-			p.measureError(job, workload, verbose)
+			attempt(job, func() { p.measureError(job, workload, verbose) })
 		}
 	}
 }
@@ -66,7 +65,7 @@ func measureSampled(wanted *regexp.Regexp, rounds int, verbose bool) {
 func (p programs) command(source string, arguments []string) []string {
 	path := filepath.Join(p.bundle, "source/tests/testdata", source)
 	if _, err := os.Stat(path); err != nil {
-		log.Fatalf("%v; the jobs named Sampled and Explain run only from the folder that `make gpu-bundle` builds", err)
+		failf("%v; the jobs named Sampled and Explain run only from the folder that `make gpu-bundle` builds", err)
 	}
 	if strings.HasSuffix(source, ".py") {
 		return append([]string{"python3", path}, arguments...)
@@ -84,7 +83,7 @@ func execute(variables, command []string) string {
 	process.Env = append(os.Environ(), variables...)
 	printed, err := process.CombinedOutput()
 	if err != nil {
-		log.Fatalf("%s: %v\n%s", command, err, printed)
+		failf("%s: %v\n%s", command, err, printed)
 	}
 	return string(printed)
 }
@@ -99,7 +98,7 @@ func (p programs) underStat(command []string, flags ...string) (printed string, 
 	run := counts.Runs[0]
 	column := must(accuracy.ColumnOf(counts, accuracy.BytesRead))
 	if total := run.Total.Values[column]; run.Partial != "" || !total.Valid() || total.Float64() == 0 {
-		log.Fatalf("%s was not counted: %v %s %s\n%s", command, total, run.Partial, counts.Notes, printed)
+		failf("%s was not counted: %v %s %s\n%s", command, total, run.Partial, counts.Notes, printed)
 	}
 	return printed, counts
 }
@@ -116,7 +115,7 @@ func (p programs) underBare(command []string) string {
 		"BARE_EVENTS=" + sampledMetrics,
 	}, command)
 	if !bareSummary.MatchString(printed) {
-		log.Fatalf("the bare calls have not sampled %s:\n%s", command, printed)
+		failf("the bare calls have not sampled %s:\n%s", command, printed)
 	}
 	return printed
 }
@@ -133,7 +132,7 @@ func timesIn(printed string) (times []time.Duration) {
 		times = append(times, time.Duration(must(strconv.ParseFloat(match[1], 64))*float64(unit)))
 	}
 	if times == nil {
-		log.Fatalf("the workload has printed no time:\n%s", printed)
+		failf("the workload has printed no time:\n%s", printed)
 	}
 	return times
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"log"
 	"net/http"
 	"os"
 	"os/exec"
@@ -26,23 +25,23 @@ const (
 // measureWatch measures `gopapi watch --listen` at one sample a second.
 func measureWatch(gopapi string, wanted *regexp.Regexp) {
 	if wanted.MatchString("WatchIdle") {
-		printResults("WatchIdle", withWatchServer(gopapi, watchIdle))
+		measureJob("WatchIdle", func() []result { return withWatchServer(gopapi, watchIdle) })
 	}
 	if wanted.MatchString("WatchScrape") {
-		printResults("WatchScrape", withWatchServer(gopapi, watchScrape))
+		measureJob("WatchScrape", func() []result { return withWatchServer(gopapi, watchScrape) })
 	}
 }
 
 func withWatchServer(gopapi string, measure func(server procfs.Proc, url string) result) []result {
 	command := exec.Command(gopapi, "watch", "--listen", "0")
-	// A failed check ends the benchmark at once, and must not leave the server behind.
+	// A failed check ends the job at once, and must not leave the server behind for good.
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
 	remarks := bufio.NewReader(must(command.StderrPipe()))
 	check(command.Start())
 	firstRemark := must(remarks.ReadString('\n'))
 	url := regexp.MustCompile(`http://127\.0\.0\.1:\d+/metrics`).FindString(firstRemark)
 	if url == "" {
-		log.Fatal(firstRemark)
+		failf("%s", firstRemark)
 	}
 	r := measure(must(procfs.NewProc(command.Process.Pid)), url)
 	check(command.Process.Signal(syscall.SIGTERM))

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"log"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,6 +39,6 @@ func checkWindow(counts *report.Report, opened bool) {
 	countedOne := len(kernels) == 1 && kernels[0].Calls == 1
 	saysNever := strings.Contains(strings.Join(counts.Notes, "\n"), "the window never opened")
 	if opened && !countedOne || !opened && !saysNever {
-		log.Fatalf("the window has %d kernels: %s", len(kernels), counts.Notes)
+		failf("the window has %d kernels: %s", len(kernels), counts.Notes)
 	}
 }

@@ -51,7 +51,7 @@ func TestKernelReplayOfGraphsOfEachShape(t *testing.T) {
 	run := e2e.Stat(t, nil, events, program, "2")
 	assert.Equal(t, sums, run.Succeeded(t))
 	t.Log(e2e.Report(t, run.File))
-	assert.Len(t, run.Runs[0].Regions, 7)
+	assert.Len(t, run.Runs[0].Regions, 10)
 	for kernel, want := range map[string][2]int{
 		"two": {6, 2}, "three": {3, 3}, "five": {4, 5}, "seven": {4, 7}, "eleven": {2, 11}, "thirteen": {4, 13},
 	} {
@@ -59,8 +59,11 @@ func TestKernelReplayOfGraphsOfEachShape(t *testing.T) {
 		assert.EqualValues(t, calls, callsOf(run)[kernel+signature], kernel)
 		assert.Equal(t, []int{calls * blocksOfOne}, run.Counts(t, blocks, kernel+signature), kernel)
 	}
-	assert.EqualValues(t, 5, callsOf(run)["seventeen"+signature])
-	assert.Contains(t, run.Value(t, "seventeen"+signature, blocks).Reason(), "not replayed")
+	for kernel, reason := range map[string]string{
+		"hosted": "no kernel, copy", "clustered": "in clusters", "cooperating": "cooperatively", "early": "may start before",
+	} {
+		assert.Contains(t, run.Value(t, kernel+"(int*)", blocks).Reason(), reason)
+	}
 
 	older := e2e.Stat(t, []string{"PAPI_CUDA_ROOT=" + e2e.InBundle(t, "cuda-12.9")}, events, program, "2")
 	assert.Equal(t, sums, older.Succeeded(t))

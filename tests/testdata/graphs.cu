@@ -14,7 +14,12 @@ __global__ void five(int *sum, int by) { if (threadIdx.x == 0) atomicAdd(sum, by
 __global__ void seven(int *sum, int by) { if (threadIdx.x == 0) atomicAdd(sum, by); }
 __global__ void eleven(int *sum, int by) { if (threadIdx.x == 0) atomicAdd(sum, by); }
 __global__ void thirteen(int *sum, int by) { if (threadIdx.x == 0) atomicAdd(sum, by); }
-__global__ void seventeen(int *sum, int by) { if (threadIdx.x == 0) atomicAdd(sum, by); }
+
+// Each of these runs in a graph that gopapi does not replay, for the reason that its name gives.
+__global__ void hosted(int *sum) { atomicAdd(sum, 1); }
+__global__ void clustered(int *sum) { atomicAdd(sum, 1); }
+__global__ void cooperating(int *sum) { atomicAdd(sum, 1); }
+__global__ void early(int *sum) { atomicAdd(sum, 1); }
 
 int *sums;
 cudaStream_t stream, side;
@@ -82,35 +87,32 @@ void launchWithChanges() {
   cudaGraphLaunch(executable, stream);
 }
 
-// Two rows of blocks allow for a cluster.
-void launchSeventeenWith(cudaLaunchAttribute attribute) {
-  cudaLaunchConfig_t config = {dim3(17, 2), dim3(kBlock), 0, stream, &attribute, 1};
-  cudaLaunchKernelEx(&config, seventeen, sums + 6, 1);
+void launchWith(cudaLaunchAttribute attribute, void (*kernel)(int *)) {
+  cudaLaunchConfig_t config = {dim3(4), dim3(kBlock), 0, stream, &attribute, 1};
+  cudaLaunchKernelEx(&config, kernel, sums + 6);
 }
 
-// gopapi replays none of these graphs. They launch the kernel seventeen five times in all.
 void launchTheUnreplayable() {
-  auto plain = [] { seventeen<<<17, kBlock, 0, stream>>>(sums + 6, 1); };
   auto run = [](auto work) { cudaGraphLaunch(instantiate(capture(work)), stream); };
-  run([&] {
-    plain();
+  run([] {
+    hosted<<<4, kBlock, 0, stream>>>(sums + 6);
     cudaLaunchHostFunc(stream, [](void *) {}, nullptr);
   });
   run([] {
     cudaLaunchAttribute cluster = {cudaLaunchAttributeClusterDimension};
-    cluster.val.clusterDim = {1, 2, 1};
-    launchSeventeenWith(cluster);
+    cluster.val.clusterDim = {2, 1, 1};
+    launchWith(cluster, clustered);
   });
   run([] {
     cudaLaunchAttribute cooperative = {cudaLaunchAttributeCooperative};
     cooperative.val.cooperative = 1;
-    launchSeventeenWith(cooperative);
+    launchWith(cooperative, cooperating);
   });
-  run([&] {
-    cudaLaunchAttribute early = {cudaLaunchAttributeProgrammaticStreamSerialization};
-    early.val.programmaticStreamSerializationAllowed = 1;
-    plain();
-    launchSeventeenWith(early);
+  run([] {
+    cudaLaunchAttribute overlap = {cudaLaunchAttributeProgrammaticStreamSerialization};
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    launchWith(overlap, early);
+    launchWith(overlap, early);
   });
 }
 
