@@ -143,7 +143,16 @@ func (b *block) search(incumbent trial, reach float64, sameClock bool) (trial, [
 		}
 		return t.cost
 	}
-	penalised := func(t trial) float64 { return judged(t) + margin*min(math.Abs(t.offset-centre)/searchRange, 1) }
+	// A few mistimed samples can make a far offset fit a quarter better, and that may swap two kernels of one length.
+	// So an offset beyond searchRange must halve the misfit.
+	halving := floats.Sum(b.votes) / 2 * math.Ln2
+	penalised := func(t trial) float64 {
+		distance := math.Abs(t.offset-centre) / searchRange
+		if distance > 1 {
+			return judged(t) + max(margin, halving)
+		}
+		return judged(t) + margin*distance
+	}
 	best, bar := incumbent, penalised(incumbent)-margin/2
 	for _, dip := range dips {
 		if penalised(dip) < bar {

@@ -253,3 +253,10 @@ func TestAFewBadSamplesDoNotSpoilTheSmallRates(t *testing.T) {
 		}
 	}
 }
+
+// Two kernels of 1 ms take turns, so an offset of 1 ms fits as well as none, and swaps their counts.
+func TestMistimedSamplesDoNotSwapTwoKernels(t *testing.T) {
+	result := readRecording(t, "testdata/simulated/mistimed.txt.gz").fit().Result()
+	assert.InEpsilon(t, 5.7e6, result.Estimate(0)[0].Value, 0.05)
+	assert.InEpsilon(t, 15.3e6, result.Estimate(1)[0].Value, 0.05)
+}
