@@ -48,8 +48,7 @@ func (nvidia) InspectGraph(original uintptr) backend.Graph {
 
 // PrepareGraph implements backend.KernelReplaying. It uses a session of its own, since a graph that is instantiated
 // while operations are counted keeps the patches that count them.
-func (b nvidia) PrepareGraph(number int, original uintptr) (finish func()) {
-	graph := b.InspectGraph(original)
+func (nvidia) PrepareGraph(number int, original uintptr, graph backend.Graph) (finish func()) {
 	var replayer *kernelReplayer
 	if graph.NoReplay == "" {
 		var err error

@@ -16,7 +16,8 @@ type KernelReplaying interface {
 	InspectGraph(original uintptr) Graph
 	// PrepareGraph comes just before the calling thread instantiates a graph, and finish just after. Only such a graph
 	// can become Replayable. In between it takes the device's counters, and it waits for the context's work.
-	PrepareGraph(device int, original uintptr) (finish func())
+	// The contents are those that InspectGraph has given.
+	PrepareGraph(device int, original uintptr, contents Graph) (finish func())
 	// ReplayControls returns the counters that a replayer adds to the events of its caller.
 	ReplayControls(device int) ([]eventtable.Event, error)
 	// NewKernelReplayer returns one for resolved hardware counters of the device, which may be none. It keeps to

@@ -43,12 +43,13 @@ func GraphOf(vendor string, call component.Use) backend.Graph {
 
 // PrepareGraph comes just before a call that instantiates a graph, and finish just after. It waits for the
 // context's work, and needs the device's counters to be free. After a failure the graph is not replayed.
-func PrepareGraph(vendor string, device int, call component.Use) (finish func()) {
+// The contents are those that GraphOf has given for the call.
+func PrepareGraph(vendor string, device int, call component.Use, contents backend.Graph) (finish func()) {
 	b, err := kernelReplayingBackend(vendor)
 	if err != nil {
 		return func() {}
 	}
-	return b.PrepareGraph(device, call.Graph)
+	return b.PrepareGraph(device, call.Graph, contents)
 }
 
 // BeforeUncountedGraph comes before the launch of a graph that does not lie between Begin and End.

@@ -286,6 +286,24 @@ func (s *Session) closeCounters(g *gpu) {
 	g.releaseClaim()
 }
 
+// claim keeps other processes under gopapi off a GPU's counters, until releaseClaim. It does nothing if the GPU
+// has its claim already. The caller holds the gate.
+func (s *Session) claim(g *gpu) error {
+	if g.releaseCounters != nil {
+		return nil
+	}
+	device, err := s.describe(g)
+	if err != nil {
+		return err
+	}
+	release, taken := claimCounters(device)
+	if taken != nil {
+		return taken
+	}
+	g.releaseCounters = release
+	return nil
+}
+
 // releaseClaim lets other processes have the hardware counters. The caller holds the gate.
 func (g *gpu) releaseClaim() {
 	if g.releaseCounters != nil {

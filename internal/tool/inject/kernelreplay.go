@@ -115,26 +115,21 @@ func (s *Session) beforeInstantiation(t *thread, use component.Use) {
 	if s.isCapturing() || s.ending.Load() || g.partitioned.Load() {
 		return
 	}
-	releaseClaim := func() {}
-	if g.releaseCounters == nil {
-		device, err := s.describe(g)
-		if err != nil {
-			return
-		}
-		releaseClaim, err = claimCounters(device)
-		if err != nil {
-			return
-		}
+	hadClaim := g.releaseCounters != nil
+	if err := s.claim(g); err != nil {
+		return
 	}
 	g.releaseReplay()
 	g.waiting(g.replaying.Lock)
 	finish := func() {}
 	t.launch.instantiated = func() {
 		defer g.replaying.Unlock()
-		defer releaseClaim()
+		if !hadClaim {
+			defer g.releaseClaim()
+		}
 		g.waiting(finish)
 	}
-	g.waiting(func() { finish = engine.PrepareGraph(s.job.Vendor, g.number, use) })
+	g.waiting(func() { finish = engine.PrepareGraph(s.job.Vendor, g.number, use, contents) })
 }
 
 // beforeUncountedGraph is for a graph that a filter or a window leaves out.

@@ -118,7 +118,7 @@ func (h *surveyedGPU) Begin(group int) error {
 		c.release()
 	}
 	c.group = group
-	if err := h.claim(); err != nil {
+	if err := h.session.claim(h.gpu); err != nil {
 		return err
 	}
 	var names []eventtable.Name

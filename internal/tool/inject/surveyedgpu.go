@@ -221,7 +221,7 @@ func (h *surveyedGPU) StartSampling() error {
 		}
 		h.sampler = sampler
 	}
-	if err := h.claim(); err != nil {
+	if err := h.session.claim(h.gpu); err != nil {
 		return err
 	}
 	err := h.sampler.Resume()
@@ -241,21 +241,4 @@ func (h *surveyedGPU) samples() *report.PCSamples {
 		return h.earlierSamples
 	}
 	return report.SumPCSamples(h.earlierSamples, h.sampler.Samples())
-}
-
-// claim keeps other processes under gopapi off the GPU's counters, until releaseClaim.
-func (h *surveyedGPU) claim() error {
-	if h.gpu.releaseCounters != nil {
-		return nil
-	}
-	device, err := h.session.describe(h.gpu)
-	if err != nil {
-		return err
-	}
-	release, taken := claimCounters(device)
-	if taken != nil {
-		return taken
-	}
-	h.gpu.releaseCounters = release
-	return nil
 }

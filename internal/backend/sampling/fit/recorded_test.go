@@ -139,8 +139,10 @@ func limitsOf(path string, tensor bool) limits {
 		return limits{median: 0.01, worst: 0.05, width: 0.04}
 	case filepath.Base(path) == "streams-600us.txt.gz":
 		return limits{median: 0.05, worst: 0.07, width: 0.08} // Both streams are busy all the time.
+	case filepath.Base(path) == "transformer-graph-stat.txt.gz":
+		return limits{median: 0.02, worst: 0.08, width: 0.045}
 	}
-	return limits{median: 0.02, worst: 0.08, width: 0.045}
+	return limits{median: 0.02, worst: 0.07, width: 0.045}
 }
 
 // TestRecordings holds tensor cycles and bytes read to their limits, and logs the estimates of every fitted event.
