@@ -18,17 +18,13 @@ import (
 //   - The Range Profiler API replays it. The Profiler API stops at a node that copies.
 //   - It has only the kinds of node, launch and edge that the GPU suite tries. graphcontents.go checks that.
 
-// firstToReplayGraphs is the API version of CUPTI 13.0. The Range Profiler API of 12.9 gave no ranges for a graph.
-const firstToReplayGraphs = 130000
-
 // instantiating has a backend.Graph for each original that is between PrepareGraph and its finish.
 var instantiating sync.Map
 
 // canReplayGraphs says why no graph can be replayed on a device.
 func canReplayGraphs(d *device.Device) error {
-	version, _ := d.CUPTI.GetVersion() // 0 on failure
 	switch {
-	case version < firstToReplayGraphs || !d.CUPTI.HasRangeProfiler():
+	case !rangeProfilerReplaysKernels(d.CUPTI):
 		return errors.New("replaying one needs CUPTI 13.0 or later")
 	case nvlib.ForcedInterface() == "profiler":
 		return fmt.Errorf("%s asks for an interface that cannot replay one", nvlib.InterfaceVariable)

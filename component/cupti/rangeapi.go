@@ -55,6 +55,11 @@ func newRangeAPI(g *gpuState, c *perfworks.Chip) (rangeAPI, error) {
 			return &profilerAPI{gpuState: g}, nil
 		}
 	case "range", nvlib.HostInterface:
+		if g.replaysKernels && !rangeProfilerReplaysKernels(g.device.CUPTI) {
+			return nil, component.Errorf(component.ErrDisabled,
+				"the interface that %s asks for cannot replay kernels in %s", nvlib.InterfaceVariable, g.device.CUPTI.Path()).
+				WithCure("unset it, or use CUPTI 13.0 or later")
+		}
 		if g.device.CUPTI.HasRangeProfiler() {
 			return &rangeProfiler{gpuState: g}, nil
 		}
@@ -66,6 +71,14 @@ func newRangeAPI(g *gpuState, c *perfworks.Chip) (rangeAPI, error) {
 	return nil, component.Errorf(component.ErrDisabled,
 		"%s lacks the interface that %s asks for on %s", g.device.CUPTI.Path(), nvlib.InterfaceVariable, c.Name).
 		WithCure("unset it; the Range Profiler API needs CUPTI 12.6 or later, and the Profiler API ends with Blackwell")
+}
+
+// rangeProfilerReplaysKernels reports whether the Range Profiler API can replay kernels. That of CUPTI 12.9 takes the
+// calls with no error, but gives no ranges.
+func rangeProfilerReplaysKernels(library *cupti.Library) bool {
+	const cupti13 = 130000
+	version, _ := library.GetVersion() // 0 on failure
+	return version >= cupti13 && library.HasRangeProfiler()
 }
 
 // isProfilerAPIRefused reports whether CUPTI has refused the Profiler API for the device's generation.

@@ -78,13 +78,22 @@ func TestKernelReplayGoesOnAfterAFailure(t *testing.T) {
 }
 
 func TestKernelReplayThroughTheHostAPI(t *testing.T) {
-	if !e2e.OnGPU(t, "GOPAPI_CUDA_API=host", "STANDIN_NO_PERFWORKS=1") {
+	if !e2e.OnGPU(t, "GOPAPI_CUDA_API=host", "STANDIN_NO_PERFWORKS=1", cupti13) {
 		return
 	}
 	gpu := e2e.OpenGPU(t, 0)
 	values := replayed(t, openKernelReplay(t, metric.Warps, metric.MultiplyAdds), axpyLaunch, gpu.Axpy)[0].Values()
 	assert.Equal(t, workload.Warps, e2e.Int(t, values[0]))
 	assert.Equal(t, workload.Threads, e2e.Int(t, values[1]))
+}
+
+func TestKernelReplayIsRefusedByTheRangeProfilerOfCUPTI12(t *testing.T) {
+	if !e2e.OnGPU(t, "GOPAPI_CUDA_API=range", "STANDIN_CUPTI_VERSION=28") {
+		return
+	}
+	gpu := e2e.OpenGPU(t, 0)
+	assertReplayNeedsCUPTI13(t)
+	assert.Equal(t, workload.Warps, e2e.CountFirst(t, e2e.NewSet(t, metric.Warps), gpu.Axpy), "other counting works")
 }
 
 func TestKernelReplayIsRefusedUnderMPS(t *testing.T) {

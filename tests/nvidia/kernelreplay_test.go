@@ -2,6 +2,7 @@ package nvidia
 
 import (
 	"errors"
+	"fmt"
 	"runtime"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/gopapi/gopapi/eventtable"
 	"github.com/gopapi/gopapi/internal/engine"
 	"github.com/gopapi/gopapi/internal/tool/workload"
+	"github.com/gopapi/gopapi/papi"
 	"github.com/gopapi/gopapi/tests/internal/e2e"
 	"github.com/gopapi/gopapi/tests/internal/metric"
 )
@@ -21,17 +23,47 @@ var (
 	graphLaunch = component.Use{Kind: component.LaunchGraph}
 )
 
-// onEachInterface runs a test with the Profiler API and with the Range Profiler API.
+// cupti13 makes the stand-in a release whose Range Profiler API replays kernels.
+const cupti13 = "STANDIN_CUPTI_VERSION=130001"
+
+// onEachInterface runs a test with the Profiler API and with the Range Profiler API. With an older CUPTI than 13.0,
+// the second must be refused.
 func onEachInterface(t *testing.T, test func(*testing.T, *workload.GPU), variables ...string) {
 	t.Helper()
-	for _, api := range []string{"profiler", "range"} {
-		t.Run(api, func(t *testing.T) {
-			if e2e.OnGPU(t, append(variables, "GOPAPI_CUDA_API="+api)...) {
-				runtime.LockOSThread()
-				test(t, e2e.OpenGPU(t, 0))
-			}
-		})
-	}
+	t.Run("profiler", func(t *testing.T) {
+		if e2e.OnGPU(t, append(variables, "GOPAPI_CUDA_API=profiler")...) {
+			runtime.LockOSThread()
+			test(t, e2e.OpenGPU(t, 0))
+		}
+	})
+	t.Run("range", func(t *testing.T) {
+		if !e2e.OnGPU(t, append(variables, "GOPAPI_CUDA_API=range", cupti13)...) {
+			return
+		}
+		runtime.LockOSThread()
+		gpu := e2e.OpenGPU(t, 0)
+		if cuptiVersion(t) < 130000 {
+			assertReplayNeedsCUPTI13(t)
+			return
+		}
+		test(t, gpu)
+	})
+}
+
+// cuptiVersion returns the API version of the CUPTI that gopapi uses.
+func cuptiVersion(t *testing.T) (version int) {
+	t.Helper()
+	library := papi.Components()[1].Libraries[1]
+	_, err := fmt.Sscanf(library.Version, "API %d", &version)
+	require.NoError(t, err, library)
+	return version
+}
+
+func assertReplayNeedsCUPTI13(t *testing.T) {
+	t.Helper()
+	_, err := engine.OpenKernelReplay(0, namesOf(t, metric.Warps))
+	require.ErrorIs(t, err, papi.ErrDisabled)
+	assert.ErrorContains(t, err, "unset it, or use CUPTI 13.0 or later")
 }
 
 func openKernelReplay(t *testing.T, texts ...string) *engine.KernelReplay {
