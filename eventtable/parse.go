@@ -84,8 +84,8 @@ func cutComponent(text string) (component, rest string, err error) {
 	if prefixed {
 		component = componentsByPrefix[strings.ToLower(prefix)]
 		if component == "" {
-			return "", "", fmt.Errorf("no component is called %q; "+
-				"cuda:::, musa:::, rocp_sdk:::, gpu::: and perf:: are the prefixes", prefix)
+			return "", "", fmt.Errorf("no component is called %q; cuda:::, musa:::, rocp_sdk:::, gpu:::, perf::, "+
+				"nvml:::, rocm_smi:::, rapl::: and powercap::: are the prefixes", prefix)
 		}
 		text = rest
 	}

@@ -48,7 +48,8 @@ func Matching(keep func(Event) bool) Option {
 // event, on all processors. An event that cannot be scheduled becomes unavailable.
 func WithPasses() Option { return func(q *query) { q.narrowed.WithPasses = true } }
 
-// Components describes every component, also those that do not work here.
+// Components describes the components of the CPU and of each GPU vendor, also those that do not work here.
+// It leaves out those of plain sensors, such as rapl and nvml, whose events [InComponent] lists.
 // It starts the GPU drivers, and may briefly make a context to learn whether
 // counting is allowed.
 func Components() []Component { return engine.Components() }

@@ -38,6 +38,8 @@ type (
 	//	CountedBy() string       with :scope=auto, "sampler" or "context"
 	//	Inflated() bool          whether it includes the work of recording kernels
 	//	StandardError() (float64, bool)    its standard error, if it was estimated from samples
+	//
+	// Its method Status is for gopapi's own packages. Callers use Valid and Reason.
 	Value = component.Value
 	// Error is a failure with its cause, the vendor's call and status, and the cure.
 	Error = component.Error

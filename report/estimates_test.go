@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/json"
+	"math"
 	"os"
 	"strings"
 	"testing"
@@ -56,6 +57,13 @@ func TestAnEstimateIsStoredWithACoverage(t *testing.T) {
 	stored, err := json.Marshal(Value{Value: value.WithStandardError(value.Int(5), 0)})
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"estimate": 5, "coverage": 1, "standard_error": 0}`, string(stored))
+}
+
+func TestACoverageThatCouldNotBeReadIsNotWritten(t *testing.T) {
+	for _, coverage := range []float64{-0.5, 1.5, math.NaN()} {
+		_, err := json.Marshal(Value{Value: value.WithStandardError(value.Int(5), 1), Coverage: coverage})
+		assert.ErrorContains(t, err, "must be from 0 to 1", coverage)
+	}
 }
 
 func TestABadSampledReportIsRefused(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"github.com/gopapi/gopapi/eventtable"
 )
 
-// Report is one or more runs of the same events in one process. Every list of values
-// in it has one for each event, in order.
+// Report is one or more runs of the same events, in one process or in all those of a command.
+// Every list of values in it has one for each event, in order.
 type Report struct {
 	Source Source  `json:"source"`
 	Events []Event `json:"events"`
@@ -117,7 +117,8 @@ type Run struct {
 
 // Counts is what was counted over some time.
 type Counts struct {
-	// Time is that of the wall clock.
+	// Time is that of the wall clock. For a kernel that was sampled or replayed, it is the sum of the launches'
+	// times on the GPU, even where they overlap.
 	Time   time.Duration `json:"nanoseconds"`
 	Values []Value       `json:"values"`
 }

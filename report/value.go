@@ -72,6 +72,9 @@ func (v Value) MarshalJSON() ([]byte, error) {
 	}
 	var qualified qualifiedValue
 	if v.Estimated() {
+		if !(v.Coverage >= 0 && v.Coverage <= 1) { // This form is true for NaN too.
+			return nil, fmt.Errorf("the estimate %s has the coverage %v, which must be from 0 to 1", number, v.Coverage)
+		}
 		qualified.Estimate = json.Number(number)
 		qualified.Coverage = cmp.Or(v.Coverage, 1) // earlier releases insist on a coverage
 		qualified.Inflated = v.Inflated()

@@ -77,6 +77,9 @@ It shows one line for each metric; --all adds the metric's other forms, such as 
 		fmt.Sprintf("show the first `N` events, or with 0 all (default %d for a ranked search on a terminal)", screenful))
 	command.RunE = func(_ *cobra.Command, patterns []string) error {
 		if f.groups {
+			if f.narrows(patterns) || f.event != "" || f.component != "" || f.limit != 0 {
+				out.remark("--groups lists every group, whatever the patterns and the other flags")
+			}
 			return writeGroups(out, f.format.name)
 		}
 		f.source = strings.ToLower(f.source)
@@ -96,12 +99,17 @@ It shows one line for each metric; --all adds the metric's other forms, such as 
 		if !flags.Changed("event") {
 			return f.list(out, patterns)
 		}
-		if len(patterns)+len(f.include)+len(f.exclude)+len(f.scope)+len(f.source) > 0 {
+		if f.narrows(patterns) {
 			return errors.New("-e shows one event, so it takes no pattern, -i, -x, --scope or --source")
 		}
 		return f.showOne(out)
 	}
 	return command
+}
+
+// narrows reports whether the command line chooses among the events of a component.
+func (f availFlags) narrows(patterns []string) bool {
+	return len(patterns)+len(f.include)+len(f.exclude)+len(f.scope)+len(f.source) > 0
 }
 
 // showOne writes the event that -e names.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gopapi/gopapi/eventtable"
 	"github.com/gopapi/gopapi/internal/backend/rawrecords"
 	"github.com/gopapi/gopapi/internal/base/textfile"
 	"github.com/gopapi/gopapi/internal/base/version"
@@ -38,6 +39,9 @@ report memsets and copies of odd sizes. An AMD GPU may refuse a check with a rea
 	dumpFile := command.Flags().String("dump-records", "",
 		"write the raw activity records of a Moore Threads GPU to `FILE`, for a bug report")
 	command.RunE = func(*cobra.Command, []string) error {
+		if err := checkRequired(*required); err != nil {
+			return err
+		}
 		progress := out.startProgress("checks done")
 		var devices []selfcheck.Device
 		var components []papi.Component
@@ -105,12 +109,10 @@ func titleOf(d selfcheck.Device) string { return strings.TrimSpace(d.Component +
 // verdictOn returns errCheckFailed for a wrong count. It returns another error if a check broke, or if
 // a device of a required component was skipped.
 func verdictOn(devices []selfcheck.Device, required []string) error {
-	var components []string
 	for _, d := range devices {
 		if d.Status == selfcheck.Failed {
 			return fmt.Errorf("%w on %s: %s", errCheckFailed, titleOf(d), d.Reason)
 		}
-		components = append(components, d.Component)
 	}
 	for _, d := range devices {
 		isRequired := slices.ContainsFunc(required, func(name string) bool {
@@ -120,10 +122,15 @@ func verdictOn(devices []selfcheck.Device, required []string) error {
 			return fmt.Errorf("%s was not checked: %s", titleOf(d), d.Reason)
 		}
 	}
+	return nil
+}
+
+// checkRequired refuses a value of --require that names no component with a check.
+func checkRequired(required []string) error {
+	components := []string{eventtable.CPU, eventtable.CUDA, eventtable.MUSA, eventtable.ROCm}
 	for _, name := range required {
 		if !slices.Contains(components, strings.ToLower(name)) {
-			return fmt.Errorf("--require %q: the components are %s",
-				name, strings.Join(slices.Compact(components), ", "))
+			return fmt.Errorf("--require %q: the components are %s", name, strings.Join(components, ", "))
 		}
 	}
 	return nil

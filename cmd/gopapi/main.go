@@ -1,6 +1,7 @@
 // Command gopapi lists GPU and CPU events, plans how to count them, checks that counting works, counts
-// programs, watches a node's GPUs, and shows and compares stored results. The exit status is 0 if all
-// is well, 1 if a check or a comparison failed, and 2 if the job could not be done.
+// programs, explains their slow kernels, watches a node's GPUs, and shows and compares stored results.
+// The exit status is 0 if all is well, 1 if a check or a comparison failed, and 2 if the job could not be
+// done. stat and explain pass on the status of the program that they ran.
 //
 // It turns flags into calls and results into text, and has no counting logic. So it may import papi,
 // report, eventtable and packages under internal, but neither native nor the components.

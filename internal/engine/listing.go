@@ -77,7 +77,7 @@ func (q Query) Events(yield func(Event, error) bool) {
 // backends returns those whose events are asked for. It returns none if only the presets are.
 func (q Query) backends() ([]backend.Backend, error) {
 	scopes := []string{
-		eventtable.ScopeContext, eventtable.ScopeDevice,
+		eventtable.ScopeContext, eventtable.ScopeDevice, eventtable.ScopeAuto,
 		eventtable.ScopeProcess, eventtable.ScopeThread, eventtable.ScopeChildren,
 	}
 	if q.Scope != "" && !slices.Contains(scopes, q.Scope) {
@@ -170,7 +170,8 @@ func (l *lister) listMatching(events []Event) bool {
 	batchSize := 64 * runtime.GOMAXPROCS(0)
 	batch := make([]Event, 0, batchSize)
 	for _, event := range events {
-		if slices.Index(event.Scopes, l.Scope) > 0 { // the first scope is the default, which a name leaves out
+		// The first scope is the default, which a name leaves out.
+		if slices.Index(event.Scopes, l.Scope) > 0 || l.Scope == eventtable.ScopeAuto {
 			event.Name.Scope = l.Scope
 		}
 		if l.matches(event) {
@@ -188,7 +189,11 @@ func (l *lister) listMatching(events []Event) bool {
 }
 
 func (q Query) matches(event Event) bool {
-	if q.Scope != "" && !slices.Contains(event.Scopes, q.Scope) {
+	scope := q.Scope
+	if scope == eventtable.ScopeAuto { // It is another way to get the counts of context scope.
+		scope = eventtable.ScopeContext
+	}
+	if scope != "" && !slices.Contains(event.Scopes, scope) {
 		return false
 	}
 	return !slices.ContainsFunc(q.Filters, func(keep func(Event) bool) bool { return keep != nil && !keep(event) })

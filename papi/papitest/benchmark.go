@@ -26,7 +26,7 @@ func (c Config) Benchmark(b *testing.B, work func() error, events ...string) {
 	plan, err := regression.NewPlan(events)
 	endOn(b, err)
 	for _, device := range plan.Devices() {
-		UseGPU(b, device.Number)
+		holdGPU(b, device.UUID)
 	}
 	m := c.Measure(b, work, events...)
 	for b.Loop() {

@@ -29,7 +29,13 @@ func UseGPU(t testing.TB, device int) {
 	t.Helper()
 	gpu, err := regression.FindGPU(device, eventtable.CUDA, eventtable.ROCm, eventtable.MUSA)
 	endOn(t, err)
-	release, err := acquireGPU(t, gpu.UUID)
+	holdGPU(t, gpu.UUID)
+}
+
+// holdGPU keeps other tests off a GPU until this test ends.
+func holdGPU(t testing.TB, uuid string) {
+	t.Helper()
+	release, err := acquireGPU(t, uuid)
 	endOn(t, err)
 	t.Cleanup(release)
 }

@@ -28,10 +28,14 @@ type Direction = compare.Direction
 
 // The directions.
 const (
-	MoreIsWorse    = compare.MoreIsWorse
-	LessIsWorse    = compare.LessIsWorse
+	// MoreIsWorse fails a count that has grown, as suits bytes and instructions.
+	MoreIsWorse = compare.MoreIsWorse
+	// LessIsWorse fails a count that has shrunk, as suits hit rates.
+	LessIsWorse = compare.LessIsWorse
+	// AnyChangeIsBad fails a change in either direction.
 	AnyChangeIsBad = compare.AnyChangeIsBad
-	NeverWorse     = compare.NeverWorse
+	// NeverWorse lets no change of the count fail a test.
+	NeverWorse = compare.NeverWorse
 )
 
 // Config has the choices of a measurement. The zero value suits most tests.

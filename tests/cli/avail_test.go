@@ -113,6 +113,8 @@ func TestAvailAndPlanKnowDeviceScope(t *testing.T) {
 	assert.NotContains(t, names, "sass")
 	assert.Equal(t, strings.Count(names, "\n"), strings.Count(names, ":scope=device\n"))
 	assert.Regexp(t, `:scope= +context, device, auto`, run("avail", "-e", metric.DRAMBytes).Succeeded(t))
+	assert.Contains(t, run("avail", "--scope", "auto", "--format", "names", "dram__bytes_read").Succeeded(t),
+		"cuda:::dram__bytes_read:stat=sum:device=0:scope=auto\n")
 	assert.Equal(t, 2, run("avail", "--scope", "galaxy").Status)
 
 	four := strings.Join(metric.FourInDevice, ",")

@@ -70,6 +70,7 @@ func TestBadCommandLines(t *testing.T) {
 		"avail --bogus":                   "gopapi avail --help",
 		"avail -e x__y z":                 "takes no pattern",
 		"avail -e sm__warps_lanched.sum":  "did you mean cuda:::sm__warps_launched:stat=sum:device=0?",
+		"plan rapll:::X":                  "powercap:::",
 		"plan":                            "at least one event",
 		"plan perf::PAGE-FALTS":           "did you mean perf::PAGE-FAULTS",
 		"plan cuda:::sm__throughput":      "sm__throughput.pct_of_peak_sustained_elapsed",
@@ -81,9 +82,7 @@ func TestBadCommandLines(t *testing.T) {
 		assert.Equal(t, 2, result.Status, line)
 		assert.Contains(t, result.Stderr, cause, line)
 		assert.NotContains(t, result.Stderr, "\x1b", line)
-		if !strings.HasPrefix(line, "check --require") {
-			assert.Empty(t, result.Stdout, line)
-		}
+		assert.Empty(t, result.Stdout, line)
 	}
 }
 

@@ -184,6 +184,7 @@ func TestCommandsTakeAUsersFormulasOnTheCPU(t *testing.T) {
 	missing := e2e.Gopapi(t, nil, "plan", "--formulas", filepath.Dir(path)+"/none", "twice")
 	assert.Contains(t, missing.Stderr, "no such file")
 	assert.Contains(t, e2e.Gopapi(t, nil, "avail", "--groups").Succeeded(t), "gpu:::peak_dram_bandwidth")
+	assert.Contains(t, e2e.Gopapi(t, nil, "avail", "--groups", "flops").Stderr, "lists every group")
 }
 
 func TestAUsersFormulasOnTheCPU(t *testing.T) {
