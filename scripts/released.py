@@ -21,6 +21,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -157,9 +158,15 @@ def parameters(name: str, function: Any) -> Iterator[str]:
 def python_module(source: Path) -> Iterator[str]:
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(source / "cmd/libpapi/python"))
-    module = importlib.import_module("gopapi")
-    for name in module.__all__:
-        exported = getattr(module, name)
+    yield from python_names(importlib.import_module("gopapi"), "")
+    if (source / "cmd/libpapi/python/gopapi/testing.py").exists():  # The first release has none.
+        yield from python_names(importlib.import_module("gopapi.testing"), "testing.")
+
+
+def python_names(module: ModuleType, prefix: str) -> Iterator[str]:
+    for bare_name in module.__all__:
+        exported = getattr(module, bare_name)
+        name = prefix + bare_name
         yield f"python {name}"
         if inspect.isfunction(exported):
             yield from parameters(name, exported)

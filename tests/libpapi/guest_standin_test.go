@@ -126,12 +126,16 @@ func TestGuestAmongDescriptors(t *testing.T) {
 	host.expect(t, ending{}, "", "no standard streams", "none left", "exec")
 }
 
-// Package net needs the runtime's epoll descriptor, which libpapi is built without.
-func TestGuestDoesWithoutPackageNet(t *testing.T) {
+// Package net needs the runtime's epoll descriptor, which libpapi is built without. The text tables would only
+// make the library larger.
+func TestGuestDoesWithoutPackageNetAndTextTables(t *testing.T) {
 	listed := e2e.Execute(t, []string{"CGO_ENABLED=1"}, "go", "list", "-C", testenv.Root(), "-deps", "./cmd/libpapi")
 	packages := strings.Fields(listed.Succeeded(t))
 	assert.Contains(t, packages, "os")
 	assert.NotContains(t, packages, "net")
+	for _, tables := range []string{"readable", "breakdown"} {
+		assert.NotContains(t, packages, "github.com/gopapi/gopapi/internal/results/"+tables)
+	}
 }
 
 func TestGuestWithinLimits(t *testing.T) {
