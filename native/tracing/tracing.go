@@ -1,7 +1,7 @@
 // Package tracing binds the activity and callback calls that NVIDIA's libcupti and Moore
 // Threads' libmupti share. They differ only in the prefix of their names.
 //
-// Of this module it imports only native and its ffi.
+// Of this module it imports only native, its ffi, and internal/base/launchdata.
 package tracing
 
 import (

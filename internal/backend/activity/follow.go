@@ -191,7 +191,11 @@ func (f *follower) noteReturn(correlation uint32) {
 	for {
 		last := f.lastReturned.Load()
 		isLater := last == 0 || int32(correlation-last) > 0
-		if !isLater || f.lastReturned.CompareAndSwap(last, correlation) {
+		if !isLater {
+			return
+		}
+		stored := f.lastReturned.CompareAndSwap(last, correlation)
+		if stored {
 			return
 		}
 	}

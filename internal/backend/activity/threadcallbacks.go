@@ -23,7 +23,8 @@ func (t *Tracer) startNotingCallers(sub *subscription) error {
 	if !sub.isOfThread() {
 		return nil
 	}
-	if !t.notesCallers.Swap(true) {
+	wasNoting := t.notesCallers.Swap(true)
+	if !wasNoting {
 		if err := t.enableAllCallbacks(); err != nil {
 			return err
 		}

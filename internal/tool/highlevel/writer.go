@@ -57,7 +57,8 @@ func (s *Session) flushPeriodically() {
 }
 
 func (s *Session) flushAtStop() {
-	if s.stopFlushes.Add(1) <= maxStopFlushes {
+	flushes := s.stopFlushes.Add(1)
+	if flushes <= maxStopFlushes {
 		_ = s.flush() // flush prints its own failures
 	}
 }
@@ -87,7 +88,8 @@ func (s *Session) flush() error {
 // Finish writes the file for the last time. If a kernel or another thread never returns,
 // it gives up after a minute, and writes what it has.
 func (s *Session) Finish() {
-	if !s.finishing.CompareAndSwap(0, int64(unix.Gettid())) {
+	isFirst := s.finishing.CompareAndSwap(0, int64(unix.Gettid()))
+	if !isFirst {
 		return
 	}
 	close(s.done)

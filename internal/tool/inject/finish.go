@@ -11,7 +11,8 @@ const exitTimeout = 10 * time.Second
 // Finish sends the counts for the last time. If a kernel or another thread holds that up,
 // it sends what is known, and lets the program end.
 func (s *Session) Finish() {
-	if s.ending.Swap(true) {
+	wasEnding := s.ending.Swap(true)
+	if wasEnding {
 		return
 	}
 	progress := make(chan struct{}, 1)

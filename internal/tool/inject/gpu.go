@@ -242,7 +242,11 @@ func claimCounters(device report.Device) (release func(), taken error) {
 // openCalls counts the vendor's API calls, from the first use of any GPU to the end.
 func (s *Session) openCalls() {
 	positions := s.job.positionsOf(Event.isCall)
-	if positions == nil || !s.callsOpened.CompareAndSwap(false, true) {
+	if positions == nil {
+		return
+	}
+	wereOpen := s.callsOpened.Swap(true)
+	if wereOpen {
 		return
 	}
 	rec := s.openRecording(positions, report.Device{}, new(planCache), nil)

@@ -18,7 +18,8 @@ import (
 type spare[T any] struct{ value atomic.Pointer[T] }
 
 func (s *spare[T]) take() *T {
-	if value := s.value.Swap(nil); value != nil {
+	value := s.value.Swap(nil)
+	if value != nil {
 		return value
 	}
 	return new(T)

@@ -203,7 +203,8 @@ func (s *session) onResource(call tracing.Callback) {
 		s.unloaded.Store(true)
 		s.drainUnlessBusy()
 	case tracing.ModuleLoaded:
-		if s.unloaded.Swap(false) {
+		followsUnload := s.unloaded.Swap(false)
+		if followsUnload {
 			s.drainUnlessBusy()
 		}
 	case tracing.ContextDestroyStarting:
@@ -213,7 +214,12 @@ func (s *session) onResource(call tracing.Callback) {
 
 // end lets go of a context that is about to be gone. CUPTI would otherwise hold the GPU for good.
 func (s *session) end() {
-	if s.ended.Swap(true) || !s.acquireWithin(holdUpTimeout) {
+	hadEnded := s.ended.Swap(true)
+	if hadEnded {
+		return
+	}
+	acquired := s.acquireWithin(holdUpTimeout)
+	if !acquired {
 		return
 	}
 	defer s.release()
