@@ -22,7 +22,7 @@ import (
 
 // The files here were recorded on an H100, from tests/testdata/causes.cu: by `explain`, and by Nsight Compute.
 // In slow.json, four kernels were counted at their first launch and so have no samples, and brief is not explained.
-// The counters have been taken out of graph.json, since a graph now gets none.
+// graph.json is edited to have no counters, since explain gives a graph none.
 const recorded = "testdata/explain-h100/"
 
 // judgedAgain ignores the stored verdicts. The present rules judge the stored counters and samples.
