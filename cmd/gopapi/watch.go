@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +21,10 @@ import (
 	"github.com/gopapi/gopapi/internal/tool/exporter"
 	"github.com/gopapi/gopapi/internal/tool/watch"
 )
+
+// watchProcessors is how many cores may run watch's Go code at once. Go keeps caches and compressors for each, which
+// would make the memory grow with the size of the node. A thread that waits in a vendor's library does not count.
+const watchProcessors = 2
 
 func watchCommand(out *output) *cobra.Command {
 	command := &cobra.Command{
@@ -54,6 +59,7 @@ It needs no privilege, and takes no counters from any other tool.`,
 		case serves && (flags.Changed("format") || flags.Changed("count")):
 			return errors.New("--listen prints no samples, so it goes with neither --format nor --count")
 		}
+		runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), watchProcessors))
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		if serves {

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -126,6 +128,22 @@ func TestAGPUThatIsLostFromTheStartIsNamed(t *testing.T) {
 	assert.Regexp(t, `(?m)^nvidia 0 +73%`, table)
 	assert.Regexp(t, `(?m)^nvidia 1( +\?){9}`, table)
 	assert.Contains(t, table, "nvidia 1: nvml")
+}
+
+// GOMAXPROCS stands for the node's cores. With no limit on their use, 16 take about 7 MB more than 2.
+func TestTheServersMemoryHardlyDependsOnTheCores(t *testing.T) {
+	residentBytes := func(cores string) float64 {
+		s := serve(t, twoGPUs(t, "GOMAXPROCS="+cores))
+		for range 1000 {
+			s.scrape(t)
+		}
+		match := regexp.MustCompile(`(?m)^process_resident_memory_bytes (.*)`).FindStringSubmatch(string(s.scrape(t)))
+		require.NotNil(t, match)
+		bytes, err := strconv.ParseFloat(match[1], 64)
+		require.NoError(t, err)
+		return bytes
+	}
+	assert.Less(t, residentBytes("16")-residentBytes("2"), 4e6)
 }
 
 func TestOnlyTheCommandDependsOnTheServer(t *testing.T) {
