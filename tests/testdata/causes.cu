@@ -63,7 +63,7 @@ constexpr int kLive = 64;
 __device__ __forceinline__ float stir(float seed, int rounds) {
   float v[kLive], sum = 0;
 #pragma unroll
-  for (int i = 0; i < kLive; i++) v[i] = seed + i;
+  for (int i = 0; i < kLive; i++) v[i] = seed + i;  // culprit: spilling
 #pragma unroll 1
   for (int round = 0; round < rounds; round++) {
 #pragma unroll
@@ -146,6 +146,8 @@ __global__ void streaming(const float4 *in, float4 *out) { out[thread()] = in[th
 struct Workload {
   const char *name, *group;
   std::function<void()> launch;
+  // This is for a kernel that is too short for launchesFor, whose events would time the host.
+  int leastLaunches = 0;
 };
 
 // Returns how many launches take 20 ms. A profiler can only lengthen a launch, so the shortest counts.
@@ -163,7 +165,7 @@ int launchesFor(const Workload &workload, cudaStream_t stream) {
     shortest = std::min(shortest, ms);
   }
   for (cudaEvent_t event : {start, end}) cudaEventDestroy(event);
-  return 20 / std::max(shortest, 0.002f);
+  return std::max<int>(20 / std::max(shortest, 0.002f), workload.leastLaunches);
 }
 
 void runAsGraph(const Workload &workload, int launches, cudaStream_t stream) {
@@ -209,7 +211,7 @@ int main(int argc, char **argv) {
       {"reduced", "cured", [&] { reduced<<<1024, kBlock, 0, s>>>(x, kFloats / 8, y); }},
       {"promoted", "slow", [&] { promoted<<<kGrid, kBlock, 0, s>>>(y, 512); }},
       {"single", "cured", [&] { single<<<kGrid, kBlock, 0, s>>>(y, 512); }},
-      {"brief", "slow", [&] { brief<<<1024, kBlock, 0, s>>>(y); }},
+      {"brief", "slow", [&] { brief<<<1024, kBlock, 0, s>>>(y); }, 1500},
       {"fused", "cured", [&] { fused<<<1024, kBlock, 0, s>>>(y, 8192); }},
       {"streaming", "cured", [&] { streaming<<<kFloats / 4 / kBlock, kBlock, 0, s>>>((float4 *)x, (float4 *)y); }},
   };

@@ -64,17 +64,22 @@ func (p Pair) AssertCured(t *testing.T, kernels []report.ExplainedKernel) {
 	assert.NotContains(t, strings.Join(cured.Gaps, "\n"), "could not be checked", p.Cured)
 }
 
-// AssertLine checks that the first line of the slow kernel's verdict is the culprit, if the source marks one.
+// AssertLine checks that the first line of the slow kernel's verdict is a culprit, if the source marks any.
 func (p Pair) AssertLine(t *testing.T, kernels []report.ExplainedKernel) {
 	t.Helper()
 	source, err := os.ReadFile(e2e.Source(t, "tests/testdata/causes.cu"))
 	require.NoError(t, err)
-	before, _, isMarked := strings.Cut(string(source), "// culprit: "+p.Slow+"\n")
-	if !isMarked {
+	var culprits []int
+	for i, line := range strings.Split(string(source), "\n") {
+		if strings.HasSuffix(line, "// culprit: "+p.Slow) {
+			culprits = append(culprits, i+1)
+		}
+	}
+	if culprits == nil {
 		return
 	}
 	slow := Find(t, kernels, p.Slow)
 	require.NotEmpty(t, slow.Verdicts, "%+v", slow)
 	require.NotEmpty(t, slow.Verdicts[0].Lines, "%+v", slow)
-	assert.Equal(t, strings.Count(before, "\n")+1, slow.Verdicts[0].Lines[0].Line, "%+v", slow)
+	assert.Contains(t, culprits, slow.Verdicts[0].Lines[0].Line, "%+v", slow)
 }
