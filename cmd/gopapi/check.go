@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gopapi/gopapi/eventtable"
 	"github.com/gopapi/gopapi/internal/backend/rawrecords"
 	"github.com/gopapi/gopapi/internal/base/textfile"
 	"github.com/gopapi/gopapi/internal/base/version"
@@ -127,7 +126,7 @@ func verdictOn(devices []selfcheck.Device, required []string) error {
 
 // checkRequired refuses a value of --require that names no component with a check.
 func checkRequired(required []string) error {
-	components := []string{eventtable.CPU, eventtable.CUDA, eventtable.MUSA, eventtable.ROCm}
+	components := selfcheck.Components()
 	for _, name := range required {
 		if !slices.Contains(components, strings.ToLower(name)) {
 			return fmt.Errorf("--require %q: the components are %s", name, strings.Join(components, ", "))

@@ -8,6 +8,7 @@ package selfcheck
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/gopapi/gopapi/eventtable"
@@ -70,6 +71,11 @@ var gpuChecks = map[string]func(device int, progress func()) ([]Result, error){
 	eventtable.CUDA: checkNVIDIA,
 	eventtable.MUSA: checkMooreThreads,
 	eventtable.ROCm: checkAMD,
+}
+
+// Components returns the names of the components that have checks. It starts no driver.
+func Components() []string {
+	return append([]string{eventtable.CPU}, slices.Sorted(maps.Keys(gpuChecks))...)
 }
 
 // Run checks every device of some components. It calls progress after each count.
