@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gopapi/gopapi/eventtable"
+	"github.com/gopapi/gopapi/internal/engine"
 	"github.com/gopapi/gopapi/internal/results/printable"
 	"github.com/gopapi/gopapi/papi"
 )
@@ -136,7 +137,7 @@ func (f availFlags) eventJSON(e papi.Event) eventJSON {
 func writeEventInFull(out *output, event papi.Event, chip string) {
 	out.line("%s", event.Name)
 	scopes := event.Scopes
-	if slices.Contains(scopes, eventtable.ScopeContext) { // The event lists the ways to count, and auto chooses one.
+	if engine.TakesScope(event, eventtable.ScopeAuto) {
 		scopes = append(slices.Clip(scopes), eventtable.ScopeAuto)
 	}
 	rows := slices.DeleteFunc([][]string{

@@ -188,12 +188,17 @@ func (l *lister) listMatching(events []Event) bool {
 	return l.listBatch(batch)
 }
 
-func (q Query) matches(event Event) bool {
-	scope := q.Scope
-	if scope == eventtable.ScopeAuto { // It is another way to get the counts of context scope.
+// TakesScope reports whether an event can be named with a scope. Its Scopes leave out auto, which is only
+// another way to get the counts of context scope.
+func TakesScope(event Event, scope string) bool {
+	if scope == eventtable.ScopeAuto {
 		scope = eventtable.ScopeContext
 	}
-	if scope != "" && !slices.Contains(event.Scopes, scope) {
+	return slices.Contains(event.Scopes, scope)
+}
+
+func (q Query) matches(event Event) bool {
+	if q.Scope != "" && !TakesScope(event, q.Scope) {
 		return false
 	}
 	return !slices.ContainsFunc(q.Filters, func(keep func(Event) bool) bool { return keep != nil && !keep(event) })
