@@ -104,7 +104,8 @@ type metrics string
 // values returns those of a metric's series that have a label such as `gpu="0"`, or for "" of all.
 func (m metrics) values(t require.TestingT, name, label string) (values []float64) {
 	for line := range strings.Lines(string(m)) {
-		if strings.HasPrefix(line, name+"{") && strings.Contains(line, label) {
+		isOfMetric := strings.HasPrefix(line, name+"{") || strings.HasPrefix(line, name+" ")
+		if isOfMetric && strings.Contains(line, label) {
 			fields := strings.Fields(line)
 			value, err := strconv.ParseFloat(fields[len(fields)-1], 64)
 			require.NoError(t, err)

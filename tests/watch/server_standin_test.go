@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -137,11 +135,9 @@ func TestTheServersMemoryHardlyDependsOnTheCores(t *testing.T) {
 		for range 1000 {
 			s.scrape(t)
 		}
-		match := regexp.MustCompile(`(?m)^process_resident_memory_bytes (.*)`).FindStringSubmatch(string(s.scrape(t)))
-		require.NotNil(t, match)
-		bytes, err := strconv.ParseFloat(match[1], 64)
-		require.NoError(t, err)
-		return bytes
+		resident := s.scrape(t).values(t, "process_resident_memory_bytes", "")
+		require.Len(t, resident, 1)
+		return resident[0]
 	}
 	assert.Less(t, residentBytes("16")-residentBytes("2"), 4e6)
 }
