@@ -61,6 +61,14 @@ The shares leave out the rows that have no time.
 `, text(of(byKernel, graphs, short, row("axpy(float*, int)", 750_000, 1<<23)), 0))
 }
 
+func TestALoneKernelHasItsWholeName(t *testing.T) {
+	const name = "void lib::fill<float>(float*)"
+	lone := row(name, 1000, 4000)
+	assert.Regexp(t, `\nfill<float> +100.0% `, text(of(byKernel, lone), 0))
+	assert.Contains(t, text(of(byKernel, lone), 0), "\n"+name+": 10 calls\n")
+	assert.NotContains(t, text(of(byKernel, lone, row("axpy", 1, 1)), 0), name)
+}
+
 func TestRangesAreIndentedAndSharesAreOfTheTotal(t *testing.T) {
 	b := of(byRange, row("load (cold)", 100, 1), row("step", 800, 6), row("step/forward", 200, 2),
 		row("step/backward", 500, 4), row("step/backward/行列", 400, 3))

@@ -225,6 +225,11 @@ func (t *table) namesWidth(width int) int {
 
 // addRemarks adds what holds for the whole table.
 func (t *table) addRemarks() {
+	// Filters match whole names, which a table has no room for. A kernel by itself can have a line for its name.
+	if t.By == byKernel && len(t.nodes) == 1 && t.Runs == 1 {
+		lone := t.nodes[0]
+		t.notes.remark(lone.name() + ": " + printable.Calls(lone.Calls, 0, false))
+	}
 	if t.Ranks > 1 {
 		t.notes.remark(fmt.Sprintf("Times, calls and counts are sums over the %d ranks. "+
 			"The imbalance is how far the slowest lies above the mean.", t.Ranks))
