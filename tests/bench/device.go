@@ -93,19 +93,20 @@ func shareOfCore(by string, drain func()) result {
 
 // deviceIdle gives the processor time that a second of sampling takes, with no reads.
 func (b bench) deviceIdle() []result {
-	ours := func(by, interval string) result {
-		check(os.Setenv("GOPAPI_SAMPLE_INTERVAL", interval))
+	ours := func(by, trigger string) result {
+		check(os.Setenv("GOPAPI_SAMPLE_TRIGGER", trigger))
+		defer func() { check(os.Unsetenv("GOPAPI_SAMPLE_TRIGGER")) }()
 		set := startInDeviceScope()
 		defer func() { check(set.Close()) }()
 		return shareOfCore(by, func() {})
 	}
-	slower := ours("gopapi-5ms", "5ms")
 	usual := ours("gopapi", "")
+	onTimer := ours("gopapi-timer", "timer")
 	sampler := b.openBareSampler()
 	defer sampler.close()
 	bare := shareOfCore("bare", func() { sampler.decode(true) })
 	decodingOnly := shareOfCore("bare-decoding", func() { sampler.decode(false) })
-	return []result{usual, bare, decodingOnly, slower}
+	return []result{usual, bare, decodingOnly, onTimer}
 }
 
 // deviceSlowdown times a loop that launches a kernel of 1 ms and waits for it.

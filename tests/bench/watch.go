@@ -34,10 +34,11 @@ func measureWatch(gopapi string, wanted *regexp.Regexp) {
 
 func withWatchServer(gopapi string, measure func(server procfs.Proc, url string) result) []result {
 	command := exec.Command(gopapi, "watch", "--listen", "0")
-	// A failed check ends the job at once, and must not leave the server behind for good.
+	// A benchmark that is killed must not leave the server behind.
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
 	remarks := bufio.NewReader(must(command.StderrPipe()))
 	check(command.Start())
+	defer func() { _ = command.Process.Kill() }() // It has ended already unless a check has failed.
 	firstRemark := must(remarks.ReadString('\n'))
 	url := regexp.MustCompile(`http://127\.0\.0\.1:\d+/metrics`).FindString(firstRemark)
 	if url == "" {
