@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "guest_internal.h"
+#include "skipper.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -18,9 +19,10 @@ typedef struct { uintptr_t words[21]; } by_value;
 typedef uintptr_t callback(PARAMETERS);
 
 // A callback cannot be told that memory is short, and one that is left out may be the one that frees a lock.
-static uintptr_t call_guarded(callback *function, PARAMETERS) {
+static uintptr_t call_guarded(callback *guard, callback *function, PARAMETERS) {
   if (!function) return 0;
   if (is_in_go()) return function(ARGUMENTS);
+  if (skipper_takes((uintptr_t)guard, (uint32_t)b, (uint32_t)c, (const void *)d)) return 0;
   visit v;
   int status = enter_go_regardless(&v);
   if (status != PAPI_OK) return 0;
@@ -43,7 +45,8 @@ void retire_guards(void) {
   for (int i = 0; i < GUARDS; i++) targets[i] = NULL;
 }
 
-#define DEFINE_GUARD(n) static uintptr_t guard_##n(PARAMETERS) { return call_guarded(targets[n], ARGUMENTS); }
+#define DEFINE_GUARD(n) \
+  static uintptr_t guard_##n(PARAMETERS) { return call_guarded(guard_##n, targets[n], ARGUMENTS); }
 EACH_GUARD(DEFINE_GUARD)
 
 #define LIST_GUARD(n) guard_##n,

@@ -26,7 +26,7 @@ var openInjected = sync.OnceValue(func() *inject.Session {
 	if !C.is_under_stat() {
 		return nil
 	}
-	s := inject.Open(tellStat, sync.OnceFunc(func() { C.run_at_exit() }))
+	s := inject.Open(tellStat, skipper{}, sync.OnceFunc(func() { C.run_at_exit() }))
 	if s != nil {
 		injected.Store(s)
 		C.run_at_exit()

@@ -124,6 +124,9 @@ func (l *Library) Subscribe(onCall func(Callback)) (Subscriber, error) {
 	return handle, err
 }
 
+// CallbackAddress returns the C function that the library calls for a subscriber.
+func (l *Library) CallbackAddress() uintptr { return l.callbacks().subscriber }
+
 func (l *Library) called(_ uintptr, domain Domain, id uint32, data *callbackData) {
 	c := Callback{Domain: domain, ID: id, data: data}
 	if domain == DriverAPI || domain == RuntimeAPI {

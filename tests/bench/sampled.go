@@ -103,19 +103,31 @@ func (p programs) underStat(command []string, flags ...string) (printed string, 
 	return printed, counts
 }
 
-var bareSummary = regexp.MustCompile(`bare: [1-9]\d* samples, [1-9]\d* launches, 0 dropped`)
+// bareLibrary is a library of testdata/ that does a job with the vendor's calls alone.
+type bareLibrary struct {
+	file string
+	// summary matches what it prints if it has done the job.
+	summary *regexp.Regexp
+}
 
-// underBare runs a command under testdata/bare_sampler.cpp. That library is linked with no CUPTI, so that it serves
-// any release. PyTorch takes the preloaded one in place of its own.
-func (p programs) underBare(command []string) string {
+var (
+	samplerLibrary = bareLibrary{
+		"bare_sampler.so", regexp.MustCompile(`bare: [1-9]\d* samples, [1-9]\d* launches, 0 dropped`),
+	}
+	callbacksLibrary = bareLibrary{"bare_callbacks.so", regexp.MustCompile(`bare: [1-9]\d* launches`)}
+)
+
+// underBare runs a command under a bare library. That is linked with no CUPTI, so that it serves any release.
+// PyTorch takes the preloaded one in place of its own.
+func (p programs) underBare(library bareLibrary, command []string) string {
 	cupti := must(native.FindCUPTI(must(must(cuda.Load()).DriverGetVersion()) / 1000)).CUPTI
 	printed := execute([]string{
 		"LD_PRELOAD=" + cupti,
-		"CUDA_INJECTION64_PATH=" + filepath.Join(p.bundle, "bare_sampler.so"),
+		"CUDA_INJECTION64_PATH=" + filepath.Join(p.bundle, library.file),
 		"BARE_EVENTS=" + sampledMetrics,
 	}, command)
-	if !bareSummary.MatchString(printed) {
-		failf("the bare calls have not sampled %s:\n%s", command, printed)
+	if !library.summary.MatchString(printed) {
+		failf("%s has not counted %s:\n%s", library.file, command, printed)
 	}
 	return printed
 }
@@ -146,7 +158,7 @@ func (p programs) measureSlowdown(run slowdownRun, rounds int) {
 	}
 	for range rounds {
 		sampled, _ := p.underStat(command, "--sampled")
-		for party, printed := range []string{sampled, p.underBare(command), execute(nil, command)} {
+		for party, printed := range []string{sampled, p.underBare(samplerLibrary, command), execute(nil, command)} {
 			times := timesIn(printed)
 			for job, share := range slices.Collect(slices.Chunk(times, len(times)/len(run.jobs))) {
 				results[job][party].times = append(results[job][party].times, share...)
@@ -154,12 +166,18 @@ func (p programs) measureSlowdown(run slowdownRun, rounds int) {
 		}
 	}
 	for job, parties := range results {
-		uncounted := float64(parties[2].median())
-		for i := range parties[:2] {
-			parties[i].extra = fmt.Sprintf("\t%.2f %%-slower", 100*(float64(parties[i].median())/uncounted-1))
-		}
-		printResults(run.jobs[job], parties)
+		printSlowdowns(run.jobs[job], parties)
 	}
+}
+
+// printSlowdowns compares each party with the last, which is the uncounted program.
+func printSlowdowns(job string, parties []result) {
+	last := len(parties) - 1
+	uncounted := float64(parties[last].median())
+	for i := range parties[:last] {
+		parties[i].extra = fmt.Sprintf("\t%.2f %%-slower", 100*(float64(parties[i].median())/uncounted-1))
+	}
+	printResults(job, parties)
 }
 
 // measureError prints a row for each event. Its count is the number of kernels that were compared.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,23 +12,31 @@ import (
 // bound by its launches.
 func (p programs) measureWindows(rounds int) {
 	command := p.command("solver.cu", []string{"64", "50000"})
-	for _, job := range []struct{ name, flags string }{
-		{"WindowSkipping", "--launch-skip 1000000"},
-		{"WindowAwaitingStart", "--from-start=false"},
-		{"WindowClosed", "--launch-count 1"},
+	for _, job := range []struct {
+		name, flags    string
+		needsCallbacks bool
+	}{
+		{"WindowSkipping", "--launch-skip 1000000", true},
+		{"WindowAwaitingStart", "--from-start=false", false},
+		{"WindowClosed", "--launch-count 1", false},
 	} {
 		file := filepath.Join(p.scratch, "window.json")
 		stat := []string{filepath.Join(p.bundle, "prefix/bin/gopapi"), "stat", "-e", fourMetrics[0], "-o", file}
 		stat = slices.Concat(stat, strings.Fields(job.flags), []string{"--"}, command)
-		parties := []result{{by: "gopapi"}, {by: "uncounted"}}
+		counted, bare, uncounted := result{by: "gopapi"}, result{by: "bare"}, result{by: "uncounted"}
 		for range rounds {
-			parties[0].times = append(parties[0].times, timesIn(execute(nil, stat))...)
-			parties[1].times = append(parties[1].times, timesIn(execute(nil, command))...)
+			counted.times = append(counted.times, timesIn(execute(nil, stat))...)
+			if job.needsCallbacks {
+				bare.times = append(bare.times, timesIn(p.underBare(callbacksLibrary, command))...)
+			}
+			uncounted.times = append(uncounted.times, timesIn(execute(nil, command))...)
 			checkWindow(must(report.ReadFile(file)), job.name == "WindowClosed")
 		}
-		slowdown := float64(parties[0].median())/float64(parties[1].median()) - 1
-		parties[0].extra = fmt.Sprintf("\t%.2f %%-slower", 100*slowdown)
-		printResults(job.name, parties)
+		if job.needsCallbacks {
+			printSlowdowns(job.name, []result{counted, bare, uncounted})
+		} else {
+			printSlowdowns(job.name, []result{counted, uncounted})
+		}
 	}
 }
 

@@ -50,6 +50,29 @@ func TestNoCallbacksWhereNoLaunchCanCount(t *testing.T) {
 	}
 }
 
+// A thread gets a stack for signals when it first enters Go.
+func TestSkippedLaunchesDoNotEnterGo(t *testing.T) {
+	const steps = "gpu=0 axpy=1 threads=1 times=1000 axpy=1 done sigstack done"
+	for flags, entersGo := range map[string]string{
+		"--launch-skip 5000":              "0",
+		"--launch-count 1 --kernel daxpy": "0",
+		"--launch-skip 1100":              "1", // The last kernels before a window are loaded.
+	} {
+		run := statOfSteps(t, flags+" -e "+metric.Blocks, steps)
+		assert.Equal(t, entersGo, strings.TrimSpace(run.Succeeded(t)), flags)
+	}
+	run := statOfSteps(t, "--launch-skip 5000 -e "+metric.Blocks, steps)
+	assert.Contains(t, notesOf(run), "ended at number 1001")
+}
+
+// The second daxpy is skipped, but reaches the GPU only after the launch of axpy has begun.
+func TestASkippedLaunchUnderWayStaysOutOfTheWindow(t *testing.T) {
+	run := statOfSteps(t, "--launch-count 1 --kernel ^axpy -e "+metric.Blocks,
+		"gpu=0 daxpy=1 beside daxpy=2 done sleep=100 axpy=4", "STANDIN_LAUNCH_MS=1000")
+	assert.Empty(t, run.Runs[0].Partial)
+	assert.Equal(t, []int{4}, run.Counts(t, blocks, ""))
+}
+
 // The kernels meet hang if the first is waited for, or if they are serialised.
 func TestKernelsOutsideTheWindowOverlap(t *testing.T) {
 	for flags, steps := range map[string]string{

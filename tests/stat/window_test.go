@@ -41,6 +41,23 @@ func TestWindows(t *testing.T) {
 	}
 }
 
+// These skip enough launches for libpapi to count most of them in C.
+func TestLongSkipsEndAtTheRightLaunch(t *testing.T) {
+	const window = " axpy=2 axpy=4 axpy=8"
+	for flags, steps := range map[string]string{
+		"--launch-skip 2000":                    "times=1000 axpy=1 daxpy=1 copy=1 done",
+		"--launch-skip 1000 --kernel ^axpy":     "times=1000 axpy=1 daxpy=1 done",
+		"--exclude-kernel daxpy":                "times=1000 daxpy=1 done",
+		"--launch-skip 2000 --from-start=false": "axpy=1 times=2 start times=1000 axpy=1 done stop axpy=1 axpy=1 done start",
+		"--launch-skip 2003":                    "times=1000 axpy=1 done graph=3 axpy=1 axpy=1 done times=1000 axpy=1 done",
+		"--launch-skip 4000":                    "threads=4 times=500 axpy=1 daxpy=1 done done",
+	} {
+		run := statOfSteps(t, flags+" --launch-count 2 -e "+metric.Blocks, "gpu=0 "+steps+window)
+		assert.Empty(t, run.Succeeded(t)+run.Runs[0].Partial, flags)
+		assert.Equal(t, []int{2 + 4}, run.Counts(t, blocks, ""), flags)
+	}
+}
+
 func TestThreadsShareOneWindow(t *testing.T) {
 	run := statOfSteps(t, "--launch-skip 700 --launch-count 50 -e "+metric.Blocks,
 		"gpu=0 threads=4 times=500 axpy=3 done done late")

@@ -11,6 +11,7 @@
 //   start, stop              starts or stops the profiler
 //   pages=N                  causes so many page faults
 //   sleep=MS, say=TEXT       sleeps, or prints a line
+//   sigstack                 prints 1 if the thread has a stack for signals, and else 0
 // NVTX:
 //   +NAME, -, !NAME          pushes a range, pops one, or sets a mark
 //   domain                   uses a domain, a registered string and a started range
@@ -18,6 +19,7 @@
 // Blocks of steps, each of which ends with the step done:
 //   times=N                  repeats the block
 //   threads=N                runs it on so many threads at once
+//   beside                   starts it on another thread, and does not wait for that
 //   graph=LAUNCHES           captures it into a graph, and launches that
 //   fork                     runs it in a child, and waits for the child
 //   host                     runs it in a host function of the driver
@@ -89,6 +91,18 @@ static void use_a_domain(void) {
 static char **after_body(char **body) {
   while (strcmp(*body, "done")) body++;
   return body;
+}
+
+static char **run_beside(char **body) {
+  pthread_t thread;
+  OK(pthread_create(&thread, NULL, run_thread, body) || pthread_detach(thread));
+  return after_body(body);
+}
+
+static void print_signal_stack(void) {
+  stack_t stack;
+  OK(sigaltstack(NULL, &stack));
+  dprintf(1, "%d\n", !(stack.ss_flags & SS_DISABLE));
 }
 
 static char **run_in_child(char **body) {
@@ -194,6 +208,10 @@ static char **run(char **step) {
       _exit(0);
     else if (!strcmp(*step, "fork"))
       step = run_in_child(step + 1);
+    else if (!strcmp(*step, "beside"))
+      step = run_beside(step + 1);
+    else if (!strcmp(*step, "sigstack"))
+      print_signal_stack();
     else if (!strcmp(*step, "host"))
       step = run_in_host_function(step + 1);
     else if (!strncmp(*step, "say=", 4))

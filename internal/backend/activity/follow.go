@@ -101,9 +101,19 @@ func (t *Tracer) Follow(sink component.UseSink, load func(kernel uintptr)) error
 	}
 	if f.launches != nil && f.launches.window != nil {
 		f.launches.window.OnWindowChange(f.switchLaunches)
+		f.launches.window.OfferCallback(t.library.CallbackAddress(), f.kernelLaunchIDs())
 		f.switchLaunches()
 	}
 	return nil
+}
+
+func (f *follower) kernelLaunchIDs() (ids []uint32) {
+	for id, function := range f.functions {
+		if function.kind == component.LaunchKernel {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 func (t *Tracer) startFollowing(f *follower) error {

@@ -31,6 +31,9 @@ type WindowSink interface {
 	MayCountSoon() bool
 	// OnWindowChange gives the sink a function that has WantsLaunches asked at once. Any thread may call that.
 	OnWindowChange(notify func())
+	// OfferCallback gives the sink the address of the C function that the vendor calls, and the ids of the driver's
+	// functions that launch a kernel. The sink may keep both callbacks of a launch from reaching that function.
+	OfferCallback(callback uintptr, launchIDs []uint32)
 }
 
 var allocationFunction = regexp.MustCompile(`^cuMem(Alloc|Create)`)

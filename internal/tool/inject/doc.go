@@ -7,7 +7,7 @@
 // A job of `stat --sampled` takes a shorter way through these (sampled.go).
 // A timeline is recorded beside the counts, and sent in chunks (timeline.go, timelineranges.go).
 // A job of `stat --replay-kernels` has each launch replayed (kernelreplay.go).
-// A job may count only some launches (window.go, windowed.go).
+// A job may count only some launches (window.go, windowed.go), and skip those before them in C (skipper.go).
 // A job of `gopapi explain` counts no events, and gives each GPU to a survey (survey.go).
 //
 // The code runs on the program's own threads, so a wrong wait hangs the program. [Session] gives the rules for locks.

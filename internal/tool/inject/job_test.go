@@ -16,7 +16,7 @@ func refusalOf(t *testing.T, job string) string {
 	session := Open(func(kind MessageKind, body []byte) {
 		assert.Equal(t, MissingMessage, kind)
 		reasons = append(reasons, string(body))
-	}, nil)
+	}, nil, nil)
 	require.Nil(t, session)
 	require.Len(t, reasons, 1)
 	return reasons[0]

@@ -23,9 +23,10 @@ const maxNotes = 100
 // only that GPU's locks are held. So if a kernel waits for a partner on another GPU, the partner can be launched.
 // A survey may take a second gate, and waits with its gate held, but does both with a timeout.
 type Session struct {
-	// These three do not change after Open.
-	job  Job
-	send Sender
+	// These four do not change after Open.
+	job     Job
+	send    Sender
+	skipper Skipper
 	// onGPU is called each time that counting on a GPU has begun.
 	onGPU func()
 	// budget is nil unless the job has surveys.
@@ -46,6 +47,8 @@ type Session struct {
 	// window is nil unless the job has one. windowChanged is nil until a back end follows it.
 	window        *window
 	windowChanged atomic.Pointer[func()]
+	// skippedAwaited lets only the first counted launch wait for the skipped ones.
+	skippedAwaited sync.Once
 
 	// sending keeps the counts in order, and guards sentLast.
 	sending  sync.Mutex
@@ -77,9 +80,9 @@ type Session struct {
 }
 
 // Open begins counting in a process that `gopapi stat` has started. If it cannot, it tells stat why and returns nil.
-func Open(send Sender, onGPU func()) *Session {
+func Open(send Sender, skipper Skipper, onGPU func()) *Session {
 	job, err := readJob()
-	s := &Session{job: job, send: send, onGPU: onGPU}
+	s := &Session{job: job, send: send, skipper: skipper, onGPU: onGPU}
 	if err == nil {
 		s.kernels, err = newKernels(job)
 	}

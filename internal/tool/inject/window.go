@@ -44,6 +44,9 @@ type window struct {
 	started map[uint64]bool
 	// launching counts the admitted launches whose calls have not returned.
 	launching int
+	// skipper is nil unless it intercepts the launches. While it is started, progress lacks those that it has taken.
+	skipper        Skipper
+	skipperStarted bool
 }
 
 // enteredStack is the part of a stack from the outermost range that the window names.
@@ -65,6 +68,7 @@ func newWindow(config Window) *window {
 func (w *window) admit(thread int) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.stopSkipper()
 	inRange := w.Ranges == nil || w.inside[thread] > 0 || len(w.started) > 0
 	if w.stopped || w.isSpent() || !inRange {
 		return false
@@ -114,6 +118,7 @@ func (w *window) state() windowState {
 func (w *window) setStarted(started bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.stopSkipper()
 	if w.AwaitsStart {
 		w.stopped = !started
 		w.progress.Started = w.progress.Started || started

@@ -25,10 +25,11 @@ func (s *Session) MayCountSoon() bool {
 }
 
 // windowWantsLaunches is WantsLaunches for exact counts. While a recording is open, the launches outside the window
-// must be kept out of its regions. During a capture they show whether the graph has a collective.
+// must be kept out of its regions. During a capture they show whether the graph has a collective. The skipper
+// must see the end of each launch that it has taken.
 func (s *Session) windowWantsLaunches() (wants bool) {
 	now := s.window.state()
-	if now.numbering {
+	if now.numbering || now.Counted == 0 && s.skipper.Pending() > 0 {
 		return true
 	}
 	s.locked(func() { wants = len(s.unclosed) > 0 || s.captures > 0 && !now.spent })
@@ -53,13 +54,20 @@ func (s *Session) isInWindow(t *thread, g *gpu, use component.Use) bool {
 	s.locked(func() {
 		capturing = s.captures > 0
 		isOpen = len(s.unclosed) > 0
-		if k := s.kernelOf(use); capturing || !s.kernels.isCounted(k, g) {
+		k := s.kernelOf(use)
+		if use.Kind == component.LaunchKernel && !k.collective {
+			s.window.addKernel(use.Symbol, k.matches)
+		}
+		if capturing || !s.kernels.isCounted(k, g) {
 			s.noteLaunch(use, g, capturing)
 		} else {
 			t.launch.admitted = s.window.admit(t.id)
 		}
 	})
 	if t.launch.admitted {
+		if g.counterEvents != nil {
+			s.awaitSkippedLaunches()
+		}
 		return true
 	}
 	if !s.isWindowShut() {
@@ -127,5 +135,6 @@ func (s *Session) windowProgress() *WindowProgress {
 	if s.window == nil {
 		return nil
 	}
+	s.restartSkipper()
 	return new(s.window.state().WindowProgress)
 }

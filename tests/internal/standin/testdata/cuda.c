@@ -504,7 +504,10 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned blocks, unsigned grid_y, uns
   launching = (launched){{(uintptr_t)kernel}, symbol_of(kernel)};
   const unsigned sizes[] = {blocks, grid_y, grid_z, block_size, block_y, block_z};
   memcpy(&launching.arguments[1], sizes, sizeof sizes);
-  NEEDS_CONTEXT;
+  TRACED;
+  if (getenv("STANDIN_LAUNCH_MS")) usleep(1000 * atoi(getenv("STANDIN_LAUNCH_MS")));
+  LOCKED;
+  if (!depth || !stack[depth - 1]->alive) return CUDA_ERROR_INVALID_CONTEXT;
   REQUIRE(grid_y * grid_z * block_y * block_z == 1 && !shared && !extra);
   launch l = {kernel, blocks, block_size, blocks * block_size, 1};
   if (!strncmp(kernel->name, "add", 3)) {

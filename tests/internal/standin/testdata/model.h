@@ -17,6 +17,7 @@
 // STANDIN_UNSCHEDULABLE  raw counters that the scheduler refuses, each followed by ","
 // STANDIN_CACHED   a kernel that has just run reads nothing from DRAM
 // STANDIN_SPILLS   there are counters of local loads and stores, and each warp makes one such load
+// STANDIN_LAUNCH_MS  how long cuLaunchKernel waits between its first callback and its kernel
 // STANDIN_SYMBOL   what callbacks call the kernel axpy
 // STANDIN_PARTNER  what callbacks call the kernel meet, which ends only when a second one has been launched, on any GPU
 // STANDIN_PAUSE    nanoseconds by which a range is longer than its kernels, as on hardware
