@@ -8,36 +8,42 @@ import (
 	"github.com/gopapi/gopapi/report"
 )
 
-// measureWindows times a loop that lies outside the window of `stat`. Its grid is small, so that the loop is
-// bound by its launches.
+// windowStates has flags of `stat` that keep a program's loop outside the window, each for another reason.
+var windowStates = []struct {
+	name, flags string
+	// opens says that the program's first launch is counted.
+	opens bool
+}{
+	{"skipping", "--launch-skip 10000000", false},
+	{"skipping-in-range", "--launch-skip 10000000 --in-range solve", false},
+	{"awaiting-start", "--from-start=false", false},
+	{"closed", "--launch-count 1", true},
+}
+
+// measureWindows times two loops outside the window of `stat`. One has short kernels, and the other has empty ones,
+// which hide none of the host's time.
 func (p programs) measureWindows(rounds int) {
-	command := p.command("solver.cu", []string{"64", "50000"})
-	for _, job := range []struct {
-		name, flags    string
-		needsCallbacks bool
-	}{
-		{"WindowSkipping", "--launch-skip 1000000", true},
-		{"WindowAwaitingStart", "--from-start=false", false},
-		{"WindowClosed", "--launch-count 1", false},
-	} {
-		file := filepath.Join(p.scratch, "window.json")
-		stat := []string{filepath.Join(p.bundle, "prefix/bin/gopapi"), "stat", "-e", fourMetrics[0], "-o", file}
-		stat = slices.Concat(stat, strings.Fields(job.flags), []string{"--"}, command)
-		counted, bare, uncounted := result{by: "gopapi"}, result{by: "bare"}, result{by: "uncounted"}
-		for range rounds {
-			counted.times = append(counted.times, timesIn(execute(nil, stat))...)
-			if job.needsCallbacks {
-				bare.times = append(bare.times, timesIn(p.underBare(callbacksLibrary, command))...)
-			}
-			uncounted.times = append(uncounted.times, timesIn(execute(nil, command))...)
-			checkWindow(must(report.ReadFile(file)), job.name == "WindowClosed")
+	p.measureWindow("WindowSolver", p.command("solver.cu", []string{"64", "25000"}), rounds)
+	p.measureWindow("WindowEmpty", p.command("empty.cu", []string{"3000"}), rounds)
+}
+
+// measureWindow lets the parties take turns, so that drift touches all alike.
+func (p programs) measureWindow(job string, command []string, rounds int) {
+	file := filepath.Join(p.scratch, "window.json")
+	stat := []string{filepath.Join(p.bundle, "prefix/bin/gopapi"), "stat", "-e", fourMetrics[0], "-o", file}
+	ours := make([]result, len(windowStates))
+	bare, uncounted := result{by: "bare"}, result{by: "uncounted"}
+	for range rounds {
+		for i, state := range windowStates {
+			printed := execute(nil, slices.Concat(stat, strings.Fields(state.flags), []string{"--"}, command))
+			checkWindow(must(report.ReadFile(file)), state.opens)
+			ours[i].by = state.name
+			ours[i].times = append(ours[i].times, timesIn(printed)...)
 		}
-		if job.needsCallbacks {
-			printSlowdowns(job.name, []result{counted, bare, uncounted})
-		} else {
-			printSlowdowns(job.name, []result{counted, uncounted})
-		}
+		bare.times = append(bare.times, timesIn(p.underBare(callbacksLibrary, command))...)
+		uncounted.times = append(uncounted.times, timesIn(execute(nil, command))...)
 	}
+	printSlowdowns(job, append(ours, bare, uncounted))
 }
 
 // checkWindow ends the benchmark unless stat was inside the program, and counted one launch or none.
