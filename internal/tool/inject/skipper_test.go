@@ -2,6 +2,8 @@ package inject
 
 import (
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -11,6 +13,15 @@ import (
 type fakeSkipper struct {
 	Skipper
 	limit, skipped int64
+	// A skipped launch is under way until pendingUntil.
+	pendingUntil time.Time
+}
+
+func (f *fakeSkipper) Pending() int {
+	if time.Now().Before(f.pendingUntil) {
+		return 1
+	}
+	return 0
 }
 
 func (f *fakeSkipper) Start(limit int64) { f.limit = limit }
@@ -63,4 +74,21 @@ func TestASkipperChangesNoNumber(t *testing.T) {
 			},
 		})
 	})
+}
+
+func TestTheWaitForSkippedLaunchesHasALimit(t *testing.T) {
+	for launchTakes, want := range map[time.Duration][]MessageKind{time.Second: nil, time.Hour: {PartialMessage}} {
+		synctest.Test(t, func(t *testing.T) {
+			begun := time.Now()
+			var sent []MessageKind
+			s := &Session{
+				skipper: &fakeSkipper{pendingUntil: begun.Add(launchTakes)},
+				send:    func(kind MessageKind, _ []byte) { sent = append(sent, kind) },
+			}
+			s.awaitSkippedLaunches()
+			s.awaitSkippedLaunches() // Only the first counted launch waits.
+			require.Equal(t, min(launchTakes, longWait), time.Since(begun))
+			require.Equal(t, want, sent)
+		})
+	}
 }
