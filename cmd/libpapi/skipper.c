@@ -1,6 +1,6 @@
 //go:build cgo
 
-// Skipping launches in C. Entering Go before and after a launch adds half as much as the launch itself takes.
+// Skipping launches in C. Entering Go before and after a launch costs more than the launch itself.
 // Go decides which kernels may be skipped, and how many launches. This file only counts them.
 #define _GNU_SOURCE
 #include "skipper.h"

@@ -2,7 +2,7 @@ package inject
 
 import "time"
 
-// A launch takes half as long again if its callbacks enter Go. So until the first launch is counted, a Skipper takes
+// A launch takes over twice as long if its callbacks enter Go. So until the first launch is counted, a Skipper takes
 // the callbacks of kernels that the session has seen before. The session still gets the first launch of each kernel,
 // graphs, collectives, all launches during a capture, and the last loadAhead launches before the window.
 

@@ -1,5 +1,5 @@
 // Counts a program's launches with CUPTI's callbacks and nothing else. It is the floor for `stat --launch-skip`,
-// since no other interface tells of a launch before its kernel runs.
+// which must hear of each launch before its kernel runs.
 //
 //   cc -O2 -shared -fPIC bare_callbacks.c -o bare_callbacks.so
 //   LD_PRELOAD=/path/to/libcupti.so CUDA_INJECTION64_PATH=$PWD/bare_callbacks.so ./program
