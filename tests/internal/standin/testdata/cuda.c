@@ -293,14 +293,15 @@ CUresult cuCtxGetId(CUcontext context, unsigned long long *id) {
   return context->alive ? CUDA_SUCCESS : CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 
+#define LOCKED_IN_CONTEXT \
+  LOCKED;                 \
+  if (!depth || !stack[depth - 1]->alive) return CUDA_ERROR_INVALID_CONTEXT
 #define NEEDS_CONTEXT \
   TRACED;             \
-  LOCKED;             \
-  if (!depth || !stack[depth - 1]->alive) return CUDA_ERROR_INVALID_CONTEXT
+  LOCKED_IN_CONTEXT
 #define NEEDS_CONTEXT_WITH(...) \
   TRACED_WITH(__VA_ARGS__);     \
-  LOCKED;                       \
-  if (!depth || !stack[depth - 1]->alive) return CUDA_ERROR_INVALID_CONTEXT
+  LOCKED_IN_CONTEXT
 #define HERE .device = stack[depth - 1]->device, .context = stack[depth - 1]->id
 
 CUresult cuCtxGetDevice(CUdevice *device) {
@@ -506,8 +507,7 @@ CUresult cuLaunchKernel(CUfunction kernel, unsigned blocks, unsigned grid_y, uns
   memcpy(&launching.arguments[1], sizes, sizeof sizes);
   TRACED;
   if (getenv("STANDIN_LAUNCH_MS")) usleep(1000 * atoi(getenv("STANDIN_LAUNCH_MS")));
-  LOCKED;
-  if (!depth || !stack[depth - 1]->alive) return CUDA_ERROR_INVALID_CONTEXT;
+  LOCKED_IN_CONTEXT;
   REQUIRE(grid_y * grid_z * block_y * block_z == 1 && !shared && !extra);
   launch l = {kernel, blocks, block_size, blocks * block_size, 1};
   if (!strncmp(kernel->name, "add", 3)) {
