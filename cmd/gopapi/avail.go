@@ -102,6 +102,9 @@ It shows one line for each metric; --all adds the metric's other forms, such as 
 		if f.narrows(patterns) {
 			return errors.New("-e shows one event, so it takes no pattern, -i, -x, --scope or --source")
 		}
+		if f.component != "" {
+			out.remark("-e ignores --component; give the component in the name, as in cuda:::kernels")
+		}
 		return f.showOne(out)
 	}
 	return command

@@ -46,6 +46,16 @@ func TestAvailDescribesOneEvent(t *testing.T) {
 		`.*other forms +cuda:::sm__throughput.pct_of_peak_sustained_active`, avail(t, "-e "+metric.Throughput))
 }
 
+func TestAvailSaysThatOneEventIgnoresTheComponent(t *testing.T) {
+	describe := []string{"avail", "-e", "perf::PAGE-FAULTS"}
+	plain := e2e.Gopapi(t, noGPU, describe...)
+	assert.Empty(t, plain.Stderr)
+
+	withComponent := e2e.Gopapi(t, noGPU, append(describe, "--component", "cuda")...)
+	assert.Equal(t, plain.Succeeded(t), withComponent.Succeeded(t))
+	assert.Contains(t, withComponent.Stderr, "-e ignores --component")
+}
+
 // avail returns what `gopapi avail` prints on the stand-ins. The arguments are separated by spaces.
 func avail(t *testing.T, arguments string) string {
 	t.Helper()
