@@ -16,8 +16,8 @@
 
 // CUPTI's numbers for the driver's callbacks, and for the callback at the end of a call.
 enum { DRIVER_API = 1, API_EXIT = 1 };
-// Go takes the launches with higher ids, and those of further kernels.
-enum { MAX_IDS = 2048, MAX_KERNELS = 4096 };
+// Go takes the launches with higher ids, those of further kernels, and all while more threads are inside ranges.
+enum { MAX_IDS = 2048, MAX_KERNELS = 4096, MAX_THREADS = 256 };
 
 // The first members of what CUPTI tells a callback. symbol is valid only for the launch of a kernel.
 typedef struct {
@@ -36,6 +36,8 @@ static void *eligible_kernels, *filtered_kernels;
 static int kernel_count;
 static bool is_started;
 static int64_t most_skipped, skipped;
+static int32_t eligible_threads[MAX_THREADS];
+static size_t eligible_thread_count;
 
 static atomic_int pending;
 // in_skipped_launch is true between the two callbacks of a launch that this thread has skipped.
@@ -62,10 +64,13 @@ void skipper_add_kernel(const char *symbol, size_t length, bool eligible) {
   if (!is_new) free(copy);
 }
 
-void skipper_start(int64_t limit) {
+void skipper_start(int64_t limit, const int32_t *threads, size_t thread_count) {
+  if (thread_count > MAX_THREADS) return;
   pthread_mutex_lock(&lock);
   is_started = true;
   most_skipped = limit;
+  eligible_thread_count = thread_count;
+  for (size_t i = 0; i < thread_count; i++) eligible_threads[i] = threads[i];
   pthread_mutex_unlock(&lock);
 }
 
@@ -80,11 +85,22 @@ int64_t skipper_stop(void) {
 
 int skipper_pending(void) { return pending; }
 
+static bool is_thread_eligible_locked(void) {
+  if (eligible_thread_count == 0) return true;
+  pid_t self = thread_id();
+  for (size_t i = 0; i < eligible_thread_count; i++) {
+    if (eligible_threads[i] == self) return true;
+  }
+  return false;
+}
+
 // skip_locked says whether a launch of the kernel is skipped, and counts it if it is eligible.
 static bool skip_locked(const char *symbol) {
   if (!is_started) return false;
   if (tfind(symbol, &filtered_kernels, compare_symbols)) return true;
-  if (skipped == most_skipped || !tfind(symbol, &eligible_kernels, compare_symbols)) return false;
+  if (!tfind(symbol, &eligible_kernels, compare_symbols)) return false;
+  if (!is_thread_eligible_locked()) return true;
+  if (skipped == most_skipped) return false;
   skipped++;
   return true;
 }

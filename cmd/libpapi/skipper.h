@@ -11,7 +11,8 @@
 
 void skipper_intercept(uintptr_t callback, uint32_t launch_id);
 void skipper_add_kernel(const char *symbol, size_t length, bool eligible);
-void skipper_start(int64_t limit);
+// With a thread_count of 0, the launches of all threads can be eligible.
+void skipper_start(int64_t limit, const int32_t *threads, size_t thread_count);
 int64_t skipper_stop(void);
 int skipper_pending(void);
 

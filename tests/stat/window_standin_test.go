@@ -3,6 +3,7 @@
 package stat
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
@@ -52,10 +53,11 @@ func TestNoCallbacksWhereNoLaunchCanCount(t *testing.T) {
 
 // A thread gets a stack for signals when it first enters Go.
 func TestSkippedLaunchesDoNotEnterGo(t *testing.T) {
-	const steps = "gpu=0 axpy=1 threads=1 times=1000 axpy=1 done sigstack done"
+	const steps = "+a gpu=0 axpy=1 threads=1 times=1000 axpy=1 done sigstack done"
 	for flags, entersGo := range map[string]string{
 		"--launch-skip 5000":              "0",
 		"--launch-count 1 --kernel daxpy": "0",
+		"--launch-skip 5000 --in-range a": "0",
 		"--launch-skip 1100":              "1", // The last kernels before a window are loaded.
 	} {
 		run := statOfSteps(t, flags+" -e "+metric.Blocks, steps)
@@ -63,6 +65,15 @@ func TestSkippedLaunchesDoNotEnterGo(t *testing.T) {
 	}
 	run := statOfSteps(t, "--launch-skip 5000 -e "+metric.Blocks, steps)
 	assert.Contains(t, notesOf(run), "ended at number 1001")
+}
+
+func TestSkippingInsideRangesOfManyThreads(t *testing.T) {
+	// The skipper has room for the ids of 256 threads. The pause has all threads inside at once.
+	for _, threads := range []int{3, 300} {
+		steps := fmt.Sprintf("gpu=0 threads=%d +a sleep=1000 times=10 axpy=1 done sleep=500 - axpy=1 done", threads)
+		run := statOfSteps(t, "--launch-skip 5000 --in-range a -e "+metric.Blocks, steps)
+		assert.Contains(t, notesOf(run), fmt.Sprintf("ended at number %d", 10*threads))
+	}
 }
 
 // The second daxpy is skipped, but reaches the GPU only after the launch of axpy has begun.

@@ -51,6 +51,10 @@ func TestLongSkipsEndAtTheRightLaunch(t *testing.T) {
 		"--launch-skip 2000 --from-start=false": "axpy=1 times=2 start times=1000 axpy=1 done stop axpy=1 axpy=1 done start",
 		"--launch-skip 2003":                    "times=1000 axpy=1 done graph=3 axpy=1 axpy=1 done times=1000 axpy=1 done",
 		"--launch-skip 4000":                    "threads=4 times=500 axpy=1 daxpy=1 done done",
+		// The launches between two ranges get no number, and nor do those of a thread that is in none.
+		"--launch-skip 2000 --in-range a": "times=2 +a times=1000 axpy=1 done - times=50 axpy=1 done done +a",
+		"--launch-skip 1000 --in-range a": "+a times=2 threads=2 times=600 axpy=1 done done times=500 axpy=1 done done",
+		"--launch-skip 4000 --in-range a": "threads=4 times=50 +a times=20 axpy=1 done - axpy=1 axpy=1 done done +a",
 	} {
 		run := statOfSteps(t, flags+" --launch-count 2 -e "+metric.Blocks, "gpu=0 "+steps+window)
 		assert.Empty(t, run.Succeeded(t)+run.Runs[0].Partial, flags)

@@ -1,6 +1,7 @@
 package inject
 
 import (
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -13,6 +14,8 @@ import (
 type fakeSkipper struct {
 	Skipper
 	limit, skipped int64
+	started        bool
+	threads        []int32
 	// A skipped launch is under way until pendingUntil.
 	pendingUntil time.Time
 }
@@ -24,7 +27,9 @@ func (f *fakeSkipper) Pending() int {
 	return 0
 }
 
-func (f *fakeSkipper) Start(limit int64) { f.limit = limit }
+func (f *fakeSkipper) Start(limit int64, threads []int32) {
+	*f = fakeSkipper{started: true, limit: limit, threads: threads}
+}
 
 func (f *fakeSkipper) Stop() int64 {
 	skipped := f.skipped
@@ -32,7 +37,13 @@ func (f *fakeSkipper) Stop() int64 {
 	return skipped
 }
 
-func (f *fakeSkipper) takesLaunch() bool {
+func (f *fakeSkipper) takesLaunch(thread int) bool {
+	if !f.started {
+		return false
+	}
+	if f.threads != nil && !slices.Contains(f.threads, int32(thread)) {
+		return true
+	}
 	if f.skipped == f.limit {
 		return false
 	}
@@ -46,11 +57,32 @@ func TestASkipperChangesNoNumber(t *testing.T) {
 		config := Window{
 			Skip:        rapid.Int64Range(1, 4*loadAhead).Draw(t, "skip"),
 			Count:       rapid.Int64Range(0, 4).Draw(t, "count"),
+			Ranges:      rapid.SampledFrom([][]string{nil, {"a"}}).Draw(t, "ranges"),
 			AwaitsStart: rapid.Bool().Draw(t, "awaits"),
 		}
 		plain, fast, skipper := newWindow(config), newWindow(config), &fakeSkipper{}
 		fast.useSkipper(skipper)
+		anyThread, anyName := rapid.IntRange(0, 1), rapid.SampledFrom([]string{"a", "b"})
 		t.Repeat(map[string]func(*rapid.T){
+			"": func(t *rapid.T) {
+				require.False(t, skipper.started && !fast.state().numbering, "its callbacks could go off during a launch")
+			},
+			"a range's boundary": func(t *rapid.T) {
+				thread, name := anyThread.Draw(t, "thread"), anyName.Draw(t, "name")
+				boundary := rapid.SampledFrom([]func(*window) bool{
+					func(w *window) bool { return w.push(uint64(thread), thread, name) },
+					func(w *window) bool { return w.pop(uint64(thread)) },
+					func(w *window) bool { return w.start(1, name) },
+					func(w *window) bool { return w.stop(1) },
+				}).Draw(t, "boundary")
+				require.Equal(t, boundary(plain), boundary(fast))
+			},
+			"sending the progress": func(t *rapid.T) {
+				wasStarted := skipper.started
+				fast.numberSkipped()
+				require.Equal(t, plain.state(), fast.state())
+				require.Equal(t, wasStarted, skipper.started)
+			},
 			"start or stop the profiler": func(t *rapid.T) {
 				start := rapid.Bool().Draw(t, "start")
 				plain.setStarted(start)
@@ -61,14 +93,16 @@ func TestASkipperChangesNoNumber(t *testing.T) {
 				require.Equal(t, plain.state(), fast.state())
 			},
 			"launches": func(t *rapid.T) {
-				isKnown := rapid.Bool().Draw(t, "known")
+				isKnown, thread := rapid.Bool().Draw(t, "known"), anyThread.Draw(t, "thread")
 				for range rapid.IntRange(1, loadAhead).Draw(t, "launches") {
-					want := plain.admit(0)
-					if isKnown && skipper.takesLaunch() {
-						require.LessOrEqual(t, plain.state().Eligible, config.Skip-loadAhead, "its kernel was due to be loaded")
+					before := plain.state().Eligible
+					want := plain.admit(thread)
+					if isKnown && skipper.takesLaunch(thread) {
+						latest := max(before, config.Skip-loadAhead)
+						require.LessOrEqual(t, plain.state().Eligible, latest, "its kernel was due to be loaded")
 						continue
 					}
-					require.Equal(t, want, fast.admit(0))
+					require.Equal(t, want, fast.admit(thread))
 					fast.restartSkipper(true)
 				}
 			},

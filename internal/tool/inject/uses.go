@@ -46,7 +46,7 @@ func (s *Session) Before(use component.Use) {
 
 // before prepares for a call that the program itself makes.
 func (s *Session) before(t *thread, use component.Use) {
-	defer s.restartSkipper()
+	defer s.restartSkipper(use.Kind)
 	switch use.Kind {
 	case component.Teardown:
 		s.beforeTeardown(use)

@@ -69,7 +69,7 @@ func (w *window) admit(thread int) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.stopSkipper()
-	inRange := w.Ranges == nil || w.inside[thread] > 0 || len(w.started) > 0
+	inRange := w.coversAllThreads() || w.inside[thread] > 0
 	if w.stopped || w.isSpent() || !inRange {
 		return false
 	}
@@ -91,6 +91,15 @@ func (w *window) launched() {
 // isSpent reports whether the window has closed for good. The caller holds w.mu.
 func (w *window) isSpent() bool { return w.Count > 0 && w.progress.Counted == w.Count }
 
+// coversAllThreads reports whether a thread needs no pushed range for its launches to be eligible.
+// The caller holds w.mu.
+func (w *window) coversAllThreads() bool { return w.Ranges == nil || len(w.started) > 0 }
+
+// isNumbering reports whether a launch of some thread would be eligible. The caller holds w.mu.
+func (w *window) isNumbering() bool {
+	return !w.stopped && !w.isSpent() && (w.coversAllThreads() || len(w.inside) > 0)
+}
+
 // windowState is what a window would do with a launch at one moment.
 type windowState struct {
 	WindowProgress
@@ -110,7 +119,7 @@ func (w *window) state() windowState {
 		WindowProgress: w.progress,
 		spent:          w.isSpent(),
 		shut:           closed && w.launching == 0,
-		numbering:      !closed && (w.Ranges == nil || len(w.stacks) > 0 || len(w.started) > 0),
+		numbering:      w.isNumbering(),
 	}
 }
 
@@ -137,6 +146,7 @@ func (w *window) push(key uint64, thread int, name string) bool {
 	if !slices.Contains(w.Ranges, name) {
 		return false
 	}
+	w.stopSkipper()
 	w.stacks[key] = &enteredStack{thread: thread, depth: 1}
 	w.inside[thread]++
 	w.progress.Entered = true
@@ -154,6 +164,7 @@ func (w *window) pop(key uint64) bool {
 	if stack.depth > 0 {
 		return false
 	}
+	w.stopSkipper()
 	delete(w.stacks, key)
 	w.inside[stack.thread]--
 	if w.inside[stack.thread] == 0 {
@@ -168,6 +179,7 @@ func (w *window) start(id uint64, name string) bool {
 	if !slices.Contains(w.Ranges, name) {
 		return false
 	}
+	w.stopSkipper()
 	w.started[id] = true
 	w.progress.Entered = true
 	return true
@@ -176,7 +188,10 @@ func (w *window) start(id uint64, name string) bool {
 func (w *window) stop(id uint64) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	wasOpen := w.started[id]
+	if !w.started[id] {
+		return false
+	}
+	w.stopSkipper()
 	delete(w.started, id)
-	return wasOpen
+	return true
 }

@@ -135,6 +135,6 @@ func (s *Session) windowProgress() *WindowProgress {
 	if s.window == nil {
 		return nil
 	}
-	s.restartSkipper()
+	s.window.numberSkipped()
 	return new(s.window.state().WindowProgress)
 }
