@@ -77,6 +77,8 @@ gpu-bundle: deps
 	cp -L .deps/cuda-12.9/targets/*/lib/libcupti.so.12 .deps/cuda-12.9/targets/*/lib/libnvperf_*.so $(BUNDLE)/cuda-12.9/
 	$(CXX) -std=c++17 -O2 -s -shared -fPIC -pthread -isystem .deps/cuda-12.9/targets/*/include \
 		-o $(BUNDLE)/bare_sampler.so tests/bench/testdata/bare_sampler.cpp -ldl
+	$(CXX) -std=c++20 -O2 -s -shared -fPIC -isystem .deps/cuda-12.9/targets/*/include \
+		-o $(BUNDLE)/bare_session.so tests/bench/testdata/bare_session.cpp
 	$(CC) -O2 -s -shared -fPIC -isystem .deps/cuda-12.9/targets/*/include \
 		-o $(BUNDLE)/bare_callbacks.so tests/bench/testdata/bare_callbacks.c
 	cp -rL .deps/nvtx/targets/*/include $(BUNDLE)/nvtx

@@ -115,6 +115,7 @@ var (
 		"bare_sampler.so", regexp.MustCompile(`bare: [1-9]\d* samples, [1-9]\d* launches, 0 dropped`),
 	}
 	callbacksLibrary = bareLibrary{"bare_callbacks.so", regexp.MustCompile(`bare: [1-9]\d* launches`)}
+	sessionLibrary   = bareLibrary{"bare_session.so", regexp.MustCompile(`bare: [1-9]\d* warps`)}
 )
 
 // underBare runs a command under a bare library. That is linked with no CUPTI, so that it serves any release.

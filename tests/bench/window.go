@@ -32,7 +32,7 @@ func (p programs) measureWindow(job string, command []string, rounds int) {
 	file := filepath.Join(p.scratch, "window.json")
 	stat := []string{filepath.Join(p.bundle, "prefix/bin/gopapi"), "stat", "-e", fourMetrics[0], "-o", file}
 	ours := make([]result, len(windowStates))
-	bare, uncounted := result{by: "bare"}, result{by: "uncounted"}
+	bare, bareClosed, uncounted := result{by: "bare"}, result{by: "bare-closed"}, result{by: "uncounted"}
 	for range rounds {
 		for i, state := range windowStates {
 			printed := execute(nil, slices.Concat(stat, strings.Fields(state.flags), []string{"--"}, command))
@@ -41,9 +41,10 @@ func (p programs) measureWindow(job string, command []string, rounds int) {
 			ours[i].times = append(ours[i].times, timesIn(printed)...)
 		}
 		bare.times = append(bare.times, timesIn(p.underBare(callbacksLibrary, command))...)
+		bareClosed.times = append(bareClosed.times, timesIn(p.underBare(sessionLibrary, command))...)
 		uncounted.times = append(uncounted.times, timesIn(execute(nil, command))...)
 	}
-	printSlowdowns(job, append(ours, bare, uncounted))
+	printSlowdowns(job, append(ours, bare, bareClosed, uncounted))
 }
 
 // checkWindow ends the benchmark unless stat was inside the program, and counted one launch or none.
