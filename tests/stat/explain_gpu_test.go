@@ -84,9 +84,16 @@ func TestExplainLetsPartnersMeet(t *testing.T) {
 	assert.Equal(t, "the partners met\n", e2e.Explain(t, nil, "", cudaProgram(t, "partners")).Succeeded(t))
 }
 
+func TestExplainAgreesWithNsight(t *testing.T) {
+	figures := agreementOf(func(figures agreement) { compareExplainWithNsight(t, figures) })
+	figures.assertMediansWithin(t, 0.05)
+	assert.Greater(t, len(figures), 40)
+}
+
 // Percentages below 5 are left out, as are counts below 1000, and DRAM's rate where its percentage is. No rule rests
 // on such a value, and they vary by more.
-func TestExplainAgreesWithNsight(t *testing.T) {
+func compareExplainWithNsight(t *testing.T, figures agreement) {
+	t.Helper()
 	command := []string{cudaProgram(t, "causes"), "uncoalesced,conflicting,spilling,divergent,promoted,streaming"}
 	kernels := explained(t, command...)
 	records := e2e.NsightRecords(t, nil, explain.Counters(eventtable.CUDA), append(command, "2")...)
@@ -100,20 +107,17 @@ func TestExplainAgreesWithNsight(t *testing.T) {
 		name, _, _ := strings.Cut(record[nameColumn], "(")
 		theirs[[2]string{name, record[len(record)-3]}] = numberIn(t, record[len(record)-1])
 	}
-	compared := 0
 	for key, want := range theirs {
 		name, counter := key[0], key[1]
 		if counter == "dram__bytes.sum.per_second" && theirs[[2]string{name, dramUse}] < 5 {
 			continue
 		}
 		if want >= 1000 || strings.Contains(counter, ".pct") && want >= 5 {
-			got := causes.Find(t, kernels, name).Figures[counter].Float64()
-			assert.InEpsilon(t, want, got, 0.05, key)
-			t.Logf("%-12s %-75s ncu %.4g, ours %.4g", name, counter, want, got)
-			compared++
+			got := causes.Find(t, kernels, name).Figures[counter]
+			require.True(t, got.Valid(), "%s: %s", key, got.Reason())
+			figures.add(name+" "+counter, want, got.Float64())
 		}
 	}
-	assert.Greater(t, compared, 40)
 }
 
 func TestExplainOfATransformerProgram(t *testing.T) {

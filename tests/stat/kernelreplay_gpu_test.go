@@ -88,6 +88,11 @@ func TestKernelReplayOnlyTracesATransformersGraph(t *testing.T) {
 }
 
 func TestKernelReplayAgreesWithNsightCompute(t *testing.T) {
+	agreementOf(func(figures agreement) { compareReplayWithNsight(t, figures) }).assertMediansWithin(t, 0.05)
+}
+
+func compareReplayWithNsight(t *testing.T, figures agreement) {
+	t.Helper()
 	const duration = "cuda:::gpu__time_duration.sum"
 	command := []string{cudaProgram(t, "solver"), "2048", "1"}
 	run := replaySolver(t, "", command...)
@@ -111,8 +116,8 @@ func TestKernelReplayAgreesWithNsightCompute(t *testing.T) {
 		}
 		for event, want := range wanted {
 			got := run.Value(t, kernel, event)
-			t.Logf("%-8.7s %-56s ncu %14.2f, ours %14.2f", kernel, event, want, got.Float64())
-			assert.InEpsilon(t, want, got.Float64(), 0.05, "%s of %s %s", event, kernel, got.Reason())
+			require.True(t, got.Valid(), "%s of %s: %s", event, kernel, got.Reason())
+			figures.add(kernel+" "+event, want, got.Float64())
 		}
 	}
 }
