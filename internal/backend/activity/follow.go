@@ -147,9 +147,9 @@ func (f *follower) onCallback(call tracing.Callback) {
 	switch {
 	case function.primaryAction != "":
 		f.onPrimaryCallback(call, function.primaryAction)
-	case f.launches != nil && f.launches.isQuiet && isWork(function.kind):
+	case f.launches != nil && f.launches.isQuiet && IsWork(function.kind):
 		f.onQuietWork(call, use)
-	case f.launches != nil && isWork(function.kind) && !f.launches.passes(call):
+	case f.launches != nil && IsWork(function.kind) && !f.launches.passes(call):
 		return
 	case call.Exit:
 		use.Failed = call.Failed()

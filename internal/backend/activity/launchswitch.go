@@ -76,7 +76,8 @@ func (s *launchSwitch) mayCountSoon() bool {
 	return s == nil || s.window == nil || s.window.MayCountSoon()
 }
 
-func isWork(kind component.UseKind) bool {
+// IsWork reports whether a kind of call is one that a QuietSink or a WindowSink may do without.
+func IsWork(kind component.UseKind) bool {
 	return kind == component.LaunchKernel || kind == component.LaunchGraph || kind == component.UseMemory
 }
 
@@ -102,7 +103,7 @@ func (f *follower) addLaunchSwitch() {
 		case s.isQuiet && allocationFunction.MatchString(name):
 			f.functions[id] = followedFunction{kind: component.UseMemory}
 		case kind == component.LaunchGraph && keepsGraphs:
-		case isWork(kind):
+		case IsWork(kind):
 			s.ids = append(s.ids, id)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/gopapi/gopapi/component"
+	"github.com/gopapi/gopapi/internal/backend/activity"
 )
 
 // A launch takes over twice as long if its callbacks enter Go. So until the first launch is counted, a Skipper takes
@@ -42,8 +43,7 @@ func (s *Session) restartSkipper(kind component.UseKind) {
 	if s.window == nil {
 		return
 	}
-	isWork := kind == component.LaunchKernel || kind == component.LaunchGraph || kind == component.UseMemory
-	s.locked(func() { s.window.restartSkipper(isWork && s.captures == 0 && len(s.unclosed) == 0) })
+	s.locked(func() { s.window.restartSkipper(activity.IsWork(kind) && s.captures == 0 && len(s.unclosed) == 0) })
 }
 
 // awaitSkippedLaunches comes before hardware counters count a launch. Another thread may still be inside a skipped
