@@ -85,9 +85,7 @@ func TestExplainLetsPartnersMeet(t *testing.T) {
 }
 
 func TestExplainAgreesWithNsight(t *testing.T) {
-	figures := agreementOf(func(figures agreement) { compareExplainWithNsight(t, figures) })
-	figures.assertMediansWithin(t, 0.05)
-	assert.Greater(t, len(figures), 40)
+	agreementOf(func(figures agreement) { compareExplainWithNsight(t, figures) }).assertMediansWithin(t, 0.05)
 }
 
 // Percentages below 5 are left out, as are counts below 1000, and DRAM's rate where its percentage is. No rule rests
@@ -107,6 +105,7 @@ func compareExplainWithNsight(t *testing.T, figures agreement) {
 		name, _, _ := strings.Cut(record[nameColumn], "(")
 		theirs[[2]string{name, record[len(record)-3]}] = numberIn(t, record[len(record)-1])
 	}
+	compared := 0
 	for key, want := range theirs {
 		name, counter := key[0], key[1]
 		if counter == "dram__bytes.sum.per_second" && theirs[[2]string{name, dramUse}] < 5 {
@@ -116,8 +115,10 @@ func compareExplainWithNsight(t *testing.T, figures agreement) {
 			got := causes.Find(t, kernels, name).Figures[counter]
 			require.True(t, got.Valid(), "%s: %s", key, got.Reason())
 			figures.add(name+" "+counter, want, got.Float64())
+			compared++
 		}
 	}
+	assert.Greater(t, compared, 40)
 }
 
 func TestExplainOfATransformerProgram(t *testing.T) {
