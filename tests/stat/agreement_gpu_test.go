@@ -11,8 +11,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// agreement has each figure from several runs under Nsight Compute, and as many under gopapi. The time of one launch
-// varies by a few percent under either tool, so a single pair of runs can be over 5% apart.
+// agreement has figures that depend on time, from several runs under Nsight Compute and as many under gopapi. The time
+// of one launch varies by a few percent under either tool, so a single pair of runs can be over 5% apart. Plain counts
+// do not belong here, since a median would hide one that is wrong.
 type agreement map[string]struct{ theirs, ours []float64 }
 
 // agreementOf has compare run both tools three times.

@@ -114,7 +114,11 @@ func compareExplainWithNsight(t *testing.T, figures agreement) {
 		if want >= 1000 || strings.Contains(counter, ".pct") && want >= 5 {
 			got := causes.Find(t, kernels, name).Figures[counter]
 			require.True(t, got.Valid(), "%s: %s", key, got.Reason())
-			figures.add(name+" "+counter, want, got.Float64())
+			if strings.HasSuffix(counter, ".sum") {
+				assert.InEpsilon(t, want, got.Float64(), 0.001, "%s", key)
+			} else {
+				figures.add(name+" "+counter, want, got.Float64())
+			}
 			compared++
 		}
 	}

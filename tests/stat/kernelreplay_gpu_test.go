@@ -104,7 +104,9 @@ func compareReplayWithNsight(t *testing.T, figures agreement) {
 			return launches[[2]string{strings.ReplaceAll(kernel, " const*", "*"), metric}]
 		}
 		require.Len(t, theirs(duration), int(region.Calls), kernel)
-		wanted := map[string]float64{"cuda:::smsp__inst_executed": floats.Sum(theirs(metric.Instructions))}
+		instructions := int(floats.Sum(theirs(metric.Instructions)))
+		assert.Equal(t, []int{instructions}, run.Counts(t, "cuda:::smsp__inst_executed", kernel), kernel)
+		wanted := map[string]float64{}
 		// A kernel under 10 µs varies by more than 5% from run to run. One that writes next to nothing, as dot does, takes
 		// up to 5 µs more than under Nsight Compute, since it must write back what CUPTI's restoring has left in L2.
 		if strings.HasPrefix(kernel, "dot") {
